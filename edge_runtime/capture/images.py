@@ -1,0 +1,108 @@
+"""Any image file or array, as the one kind of image that the pipeline takes: grey `uint8`."""
+
+import os
+import warnings
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image as Pillow
+from PIL import ImageFile, ImageOps, UnidentifiedImageError
+
+from edge_runtime.domain.arrays import Array, Image
+from edge_runtime.domain.errors import InputError
+
+HEIF_SUFFIXES = {".heic", ".heif"}
+IMAGE_SUFFIXES = HEIF_SUFFIXES | {
+    *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff"),
+    *(".pgm", ".ppm", ".pnm", ".gif", ".webp"),
+}
+FORMATS = ["JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP"]  # others may run outside programs
+MOST_PIXELS = 80_000_000
+MOST_BYTES = 500_000_000
+SMALLEST_SIDE = 16
+
+
+def read_image(path: str | os.PathLike[str]) -> Image:
+    try:
+        return to_grey(_decode(Path(path)))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def to_grey(pixels: Array) -> Image:
+    """Grey, RGB or either with alpha; of 8 to 16 bits, or floats from 0 to 1."""
+    channels = pixels.shape[2] if pixels.ndim == 3 else 1
+    if pixels.ndim not in (2, 3) or not 1 <= channels <= 4 or pixels.dtype.kind not in "uif":
+        raise InputError(f"an array of {pixels.dtype} and shape {pixels.shape} is not an image.")
+    _check_size(pixels.shape[1], pixels.shape[0])
+    if channels >= 3:
+        return cv2.cvtColor(_to_bytes(pixels[..., :3]), cv2.COLOR_RGB2GRAY)
+    return _to_bytes(pixels if pixels.ndim == 2 else pixels[..., 0])
+
+
+def _decode(path: Path) -> Array:
+    try:
+        if not 0 < (size := path.stat().st_size) <= MOST_BYTES:
+            raise InputError(
+                f"the file is over {MOST_BYTES // 10**6} MB." if size else "the file is empty."
+            )
+        # Pillow warns of flawed metadata, which changes no pixel.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Pillow.open(path, formats=_formats(path)) as image,
+        ):
+            _check_size(*image.size)
+            return _pixels(image, path)
+    except Pillow.DecompressionBombError as error:
+        raise InputError(f"the image is over {MOST_PIXELS // 10**6} megapixels.") from error
+    except UnidentifiedImageError as error:
+        raise InputError("not an image that edgeid reads, or its start is damaged.") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+        cause = getattr(error, "strerror", None) or f"the image is cut off or damaged ({error})"
+        raise InputError(f"{cause}.") from error
+
+
+def _formats(path: Path) -> list[str]:
+    if path.suffix.lower() not in HEIF_SUFFIXES:
+        return FORMATS
+    with suppress(ImportError):
+        import_module("pillow_heif").register_heif_opener()
+        return [*FORMATS, "HEIF"]
+    raise InputError('HEIC needs the "heic" extra: pip install ".[heic]"')
+
+
+def _pixels(image: ImageFile.ImageFile, path: Path) -> Array:
+    is_deep_colour = len(image.getbands()) > 1 and any(
+        ";16" in str(tile.args) for tile in image.tile
+    )
+    image.draft("L", None)  # a JPEG then skips its colour
+    ImageOps.exif_transpose(image, in_place=True)
+    if is_deep_colour and image.format in ("PNG", "TIFF"):
+        # Pillow keeps only the top byte of these, which in 10-bit data is next to nothing.
+        deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+        if deep is not None:
+            return deep[..., ::-1]
+    return np.asarray(image if image.mode[0] in "IF" else image.convert("L"))
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise InputError(f"{width}x{height} is over {MOST_PIXELS // 10**6} megapixels.")
+    if min(width, height) < SMALLEST_SIDE:
+        raise InputError(f"{width}x{height} is too small to show anything.")
+
+
+def _to_bytes(pixels: Array) -> Array:
+    """Files do not say how many of their 16 bits a sensor filled, so go by the brightest pixel."""
+    if pixels.dtype == np.uint8:
+        return np.ascontiguousarray(pixels)
+    brightest = pixels.max()
+    if not (pixels.min() >= 0 and brightest < 1 << 16):
+        raise InputError("pixel values must be numbers from 0 to 65535.")
+    if pixels.dtype.kind == "f" and brightest <= 1:
+        return np.asarray(np.rint(pixels * 255), np.uint8)
+    bits = next(bits for bits in (8, 10, 12, 16) if int(brightest) < 1 << bits)
+    return (pixels.astype(np.uint16) >> (bits - 8)).astype(np.uint8)

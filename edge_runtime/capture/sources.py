@@ -1,0 +1,89 @@
+"""Streams of frames. A source is any iterable of `Frame`s."""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import cv2
+
+from edge_runtime.capture.files import expand, is_video
+from edge_runtime.capture.images import read_image, to_grey
+from edge_runtime.domain.arrays import Image
+from edge_runtime.domain.errors import InputError
+
+USUAL_FRAME_RATE = 30
+WHOLE_SHARE = 0.8  # of the frames that a video's header promises: some headers only estimate
+STILL_SECONDS = 0.5  # an image file counts this long, so one empty image ends a presentation
+
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # its failures are reported as errors here
+
+
+@dataclass(frozen=True)
+class Frame:
+    image: Image
+    source: str
+    start: float  # seconds, on the source's own steady clock
+    duration: float = 1 / USUAL_FRAME_RATE
+
+
+def video_frames(path: Path, start: float = 0) -> Iterator[Frame]:
+    if not path.is_file():
+        raise InputError(f"{path}: No such file.")
+    video = cv2.VideoCapture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
+    rate = video.get(cv2.CAP_PROP_FPS)
+    duration = 1 / (rate if 0 < rate <= 1000 else USUAL_FRAME_RATE)
+    number, promised = 0, video.get(cv2.CAP_PROP_FRAME_COUNT)
+    for number, image in enumerate(_read_all(video), start=1):
+        yield Frame(image, f"{path}#{number}", start + (number - 1) * duration, duration)
+    if not number:
+        raise InputError(
+            f"{path}: the video is empty, cut off or in a format that edgeid cannot read."
+        )
+    if number < WHOLE_SHARE * promised:
+        raise InputError(f"{path}: the video is cut off after {number} of {promised:.0f} frames.")
+
+
+def file_frames(path: Path, start: float = 0) -> Iterator[Frame]:
+    """The frames of a video, or an image as a single frame."""
+    if is_video(path):
+        yield from video_frames(path, start)
+    else:
+        yield Frame(read_image(path), str(path), start, STILL_SECONDS)
+
+
+def folder_frames(path: Path) -> Iterator[Frame | InputError]:
+    """A file, or a folder's files in order, as one stream. An unreadable one gives its error."""
+    clock = 0.0
+    for file in expand([path]):
+        try:
+            for frame in file_frames(file, clock):
+                clock = frame.start + frame.duration
+                yield frame
+        except InputError as error:
+            yield error
+
+
+def webcam_frames(number: int) -> Iterator[Frame]:
+    name = f"webcam:{number}"
+    camera = cv2.VideoCapture(number)
+    if not camera.isOpened():
+        raise InputError(
+            f"{name} cannot be opened. Check its cable, and that you are in group video."
+        )
+    camera.set(
+        cv2.CAP_PROP_BUFFERSIZE, 1
+    )  # a queue of old frames would answer for a hand long gone
+    for index, image in zip(count(1), _read_all(camera)):
+        yield Frame(image, f"{name}#{index}", time.monotonic())
+    raise InputError(f"{name} stopped sending frames. Check its cable.")
+
+
+def _read_all(video: cv2.VideoCapture) -> Iterator[Image]:
+    try:
+        while (pixels := video.read()[1]) is not None:
+            yield to_grey(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
+    finally:
+        video.release()

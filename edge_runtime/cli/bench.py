@@ -1,0 +1,43 @@
+"""edgeid bench."""
+
+import platform
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from edge_runtime.cli import options
+from edge_runtime.cli.output import progress, say, say_json, say_table
+from edge_runtime.domain.settings import Settings
+from edge_runtime.evaluation.bench import IMAGES, measure, populate
+from edge_runtime.inference.bundle import Bundle
+from edge_runtime.pipeline import Pipeline
+from edge_runtime.recognizer import Recognizer
+
+
+@click.command()
+@click.option("--people", type=click.IntRange(1, 1_000_000), default=1000, show_default=True)
+@options.model
+@options.as_json
+def bench(people: int, model: str, as_json: bool) -> None:
+    """Time each stage on one thread, with a throwaway store of synthetic palms."""
+    pipeline = Pipeline.load(Bundle.load(model), Settings())
+    with TemporaryDirectory() as home:
+        with Recognizer(Path(home), pipeline) as recognizer:
+            populate(recognizer.registry(create=True), people, progress)
+        timings = measure(Path(home), pipeline, people)
+    if as_json:
+        say_json({"people": people, **asdict(timings)})
+        return
+    say(f"{people:,} synthetic palms of {IMAGES} images; 768x576 frames; {platform.machine()}")
+    rows = {
+        "Frame to decision": timings.decision,
+        **{f"  {stage}": time for stage, time in timings.stages.items()},
+        "An empty frame": timings.empty_frame,
+        "An empty frame in the loop": timings.idle_frame,
+        "First decision, with opening the store": timings.first_decision,
+    }
+    say_table([(name, f"{time:8.3f} ms") for name, time in rows.items()])
+    say(f"Times are medians. {timings.matched:.0%} of the frames matched.")
+    say(f"Peak memory, with making the synthetic hands: {timings.peak_megabytes:.0f} MB.")

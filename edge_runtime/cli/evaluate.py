@@ -1,0 +1,89 @@
+"""edgeid evaluate."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from edge_runtime.cli import options
+from edge_runtime.cli.output import progress, say, say_json, say_table
+from edge_runtime.domain.settings import find_home, load_settings
+from edge_runtime.evaluation import protocol
+from edge_runtime.evaluation.calibrate import cautious, fit_tail
+from edge_runtime.evaluation.dataset import acquire, list_items
+from edge_runtime.evaluation.figures import figures, write_scores
+from edge_runtime.evaluation.report import render_report
+from edge_runtime.inference.bundle import Bundle
+from edge_runtime.pipeline import Pipeline
+
+
+@click.command()
+@click.argument("folder", type=options.FOLDER)
+@click.option("--enroll", metavar="GLOB", help="The references' names inside an identity's folder.")
+@click.option("--probe", metavar="GLOB", help="The probes' names.")
+@click.option("--scores", type=options.FILE, help="Write every pair's score to this CSV file.")
+@click.option("--report", type=options.FILE, help="Write an HTML report to this file.")
+@click.option("--enhance", metavar="gabor|clahe|retinex", help="Try another enhancement.")
+@click.option("--calibrate", is_flag=True, help="Make the bundle's threshold safe for this data.")
+@options.recognizer
+@options.as_json
+def evaluate(
+    folder: Path,
+    enroll: str | None,
+    probe: str | None,
+    scores: Path | None,
+    report: Path | None,
+    enhance: str | None,
+    calibrate: bool,
+    home: Path | None,
+    model: str,
+    cropped: bool,
+    config: Path | None,
+    as_json: bool,
+) -> None:
+    """Measure error rates on FOLDER, which has a sub-folder of images for each identity.
+
+    Without globs, the first half of each identity's images enrol and the rest probe.
+    """
+    for output in filter(None, (scores, report)):
+        if not os.access(output.parent, os.W_OK):  # better said now than after the work
+            raise click.UsageError(f"{output} cannot be written: check its folder.")
+    bundle = Bundle.load(model)
+    if calibrate and (enhance or Path(model) != bundle.folder):
+        raise click.UsageError(
+            f"--calibrate changes a bundle: copy {bundle.folder}, "
+            "give the copy as --model, and leave out --enhance."
+        )
+    bundle = bundle.with_preprocessing(enhancement=enhance) if enhance else bundle
+    pipeline = Pipeline.load(bundle, load_settings(find_home(home), config), cropped=cropped)
+    items = list_items(folder, enroll, probe)
+    acquired = [acquire(pipeline, item) for item in progress(items, "reading", len(items))]
+    for one in acquired:
+        if one.is_unreadable:
+            say(f"Error: {one.refusal}", err=True)
+    evaluation = protocol.evaluate(pipeline, acquired, progress)
+
+    rows = figures(evaluation)
+    if as_json:
+        say_json({row.key: asdict(row) for row in rows})
+    else:
+        say(f"{len(evaluation.probes):,} probes against {len(evaluation.references):,} references")
+        say_table([("Figure", "Value", "95% interval", "Counts"), *(row.cells for row in rows)])
+    if scores:
+        with _private(scores) as file:
+            write_scores(evaluation, file)
+    if report:
+        with _private(report) as file:
+            file.write(render_report(folder.resolve().name, pipeline, evaluation, rows))
+    if calibrate:
+        measured = fit_tail(evaluation, folder.resolve().name)
+        bundle.save_calibration(cautious(measured, bundle.manifest.calibration))
+        say(f"Calibrated {bundle.folder} on {measured.source}.", err=True)
+
+
+def _private(path: Path) -> TextIO:
+    """The report shows people's veins, so a new file is for its owner alone."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    return open(descriptor, "w", encoding="utf-8", errors="backslashreplace", newline="")

@@ -1,0 +1,25 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)  # errors come later, one for each file
+FOLDER = click.Path(path_type=Path, file_okay=False)
+FILE = click.Path(path_type=Path, dir_okay=False)
+
+home = click.option("--home", type=FOLDER, help="Where state lives. [default: $EDGEID_HOME]")
+model = click.option("--model", default="palm", metavar="NAME_OR_PATH", help="A model bundle.")
+cropped = click.option("--cropped", is_flag=True, help="The images are already crops.")
+config = click.option("--config", type=FILE, help="Settings. [default: config.toml in the home]")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+yes = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
+
+
+def recognizer(command: Command) -> Command:
+    """The arguments of `Recognizer.open`."""
+    return home(model(cropped(config(command))))

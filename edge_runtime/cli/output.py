@@ -1,0 +1,75 @@
+"""Results go to stdout; progress and remarks go to stderr."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from edge_runtime.domain.people import Person
+from edge_runtime.domain.results import Hint, Outcome, Result
+
+ADVICE = {
+    Hint.NO_HAND: "show an open palm to the camera",
+    Hint.TOO_CLOSE: "move the hand back",
+    Hint.TOO_FAR: "move the hand closer",
+    Hint.OFF_CENTRE: "move the palm to the middle",
+    Hint.TOO_DARK: "move closer, or add light",
+    Hint.TOO_BRIGHT: "move back, or shorten the exposure",
+    Hint.BLURRED: "hold still, or check the focus",
+}
+COLOURS = {Outcome.MATCH: "green", Outcome.NO_MATCH: "red", Outcome.RETRY: "yellow"}
+PROGRESS_DELAY = 1.0  # seconds: quick work shows no bar
+
+
+def say(text: str, *, err: bool = False) -> None:
+    # A file's name need not be valid Unicode.
+    click.echo(text.encode(errors="backslashreplace").decode(), err=err)
+
+
+def say_json(fields: dict[str, Any]) -> None:
+    say(json.dumps(fields, ensure_ascii=False))
+
+
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def say_result(result: Result, *, as_json: bool, top: int = 0) -> None:
+    if result.error:
+        say(f"Error: {result.error}", err=True)
+    if as_json:
+        fields = asdict(result)
+        say_json({name: value for name, value in fields.items() if top or name != "candidates"})
+    elif not result.error:
+        verdict = click.style(result.outcome.replace("_", " "), COLOURS[result.outcome], bold=True)
+        say(f"{result.source}: {verdict}{_particulars(result)}")
+        for rank, candidate in enumerate(result.candidates, start=1):
+            say(f"  {rank}. {candidate.person} ({candidate.score:.3f})")
+
+
+def describe(person: Person) -> str:
+    return ", ".join(
+        f"{credential.side or ''} {credential.modality} ({credential.samples} "
+        f"sample{'s' * (credential.samples != 1)})".strip()
+        for credential in person.credentials
+    )
+
+
+def progress(work: Iterable[Any] | None, name: str, length: int | None) -> Any:
+    """A bar that appears once the work has taken a while. In a log, it is redrawn seldom."""
+    from tqdm import tqdm
+
+    interval = 0.1 if sys.stderr.isatty() else 10
+    return tqdm(work, name, length, leave=False, delay=PROGRESS_DELAY, mininterval=interval)
+
+
+def _particulars(result: Result) -> str:
+    if result.hint:
+        return f", {result.hint}: {ADVICE[result.hint]}"
+    score = "" if result.score is None else f" (score {result.score:.3f})"
+    return f", {result.person}{score}" if result.person else score

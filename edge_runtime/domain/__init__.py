@@ -1,0 +1,1 @@
+"""The dataclasses, contracts and errors that every layer shares."""

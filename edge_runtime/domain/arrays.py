@@ -1,0 +1,14 @@
+"""Array conventions, stated once.
+
+An image is `uint8`, grey, (height, width). A point is a complex number `x + iy` in pixels, with
+y downwards and pixel centres on integers, so that turning and scaling are one multiplication.
+"""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Image: TypeAlias = NDArray[Any]
+Arrays: TypeAlias = Mapping[str, Array]

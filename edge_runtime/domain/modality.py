@@ -1,0 +1,89 @@
+"""What a modality provides: a reader, an encoder and an index."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeAlias
+
+from edge_runtime.domain.arrays import Array, Arrays, Image
+from edge_runtime.domain.results import Retry
+
+# Called as each stage ends, with the stage's name and a way to draw what it made, if any.
+Recorder: TypeAlias = Callable[[str, Callable[[], Array] | None], None]
+
+
+def unrecorded(stage: str, draw: Callable[[], Array] | None) -> None:
+    """The recorder that keeps nothing."""
+
+
+@dataclass(frozen=True)
+class FixedCrop:
+    """The square of a guided rig's frame that the subject always fills, in pixels and degrees."""
+
+    left: float
+    top: float
+    size: float
+    turn: float = 0
+
+
+@dataclass(frozen=True)
+class Framing:
+    """Where the subject is in a frame. By default it must be searched for."""
+
+    cropped: bool = False
+    crop: FixedCrop | None = None
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What is kept of a presentation, so that a later model can make a template of it."""
+
+    arrays: Arrays  # always with an `image` that people can look at
+    side: str | None = None
+
+
+@dataclass(frozen=True)
+class Template:
+    key: Array  # a small `int8` vector: every key stays in memory
+    detail: Arrays  # large: read only for the shortlist
+
+
+@dataclass(frozen=True)
+class Capture:
+    sample: Sample
+    template: Template
+
+
+class Entry(NamedTuple):
+    """What a gallery keeps in memory of one template."""
+
+    template_id: int
+    person_id: str
+    key: Array
+
+
+class Reader(Protocol):
+    def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
+        """Take the next frame of a presentation."""
+
+
+class Index(Protocol):
+    def rank(self, probe: Template, keys: Array) -> Array:
+        """A rough likeness to each row of `keys`, good enough to draw up a shortlist."""
+
+    def score(
+        self, probe: Template, references: Sequence[Template], record: Recorder = unrecorded
+    ) -> Array:
+        """The likeness to each reference, from 0 to 1. Each depends on that pair alone."""
+
+
+class Modality(Protocol):
+    @property
+    def index(self) -> Index: ...
+
+    @property
+    def most_credentials(self) -> int:
+        """How many one person can have: two palms, one face."""
+
+    def reader(self, framing: Framing) -> Reader: ...
+
+    def encode(self, sample: Sample, record: Recorder = unrecorded) -> Template | Retry: ...

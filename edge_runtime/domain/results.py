@@ -1,0 +1,57 @@
+"""What a presentation comes to."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    MATCH = "match"
+    NO_MATCH = "no_match"
+    RETRY = "retry"
+    ERROR = "error"  # only in batches, where one bad file must not stop the rest
+
+
+class Hint(StrEnum):
+    NO_HAND = "no hand"
+    TOO_CLOSE = "too close"
+    TOO_FAR = "too far"
+    OFF_CENTRE = "off centre"
+    TOO_DARK = "too dark"
+    TOO_BRIGHT = "too bright"
+    BLURRED = "blurred"
+
+
+@dataclass(frozen=True)
+class Retry:
+    """A frame that cannot be judged, and what to do about it."""
+
+    hint: Hint
+
+    @property
+    def is_empty(self) -> bool:
+        return self.hint is Hint.NO_HAND
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Someone who resembles the probe. The nearest person is not thereby a match."""
+
+    person: str
+    person_id: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Result:
+    source: str | None
+    outcome: Outcome
+    person: str | None = None
+    person_id: str | None = None
+    score: float | None = None
+    hint: Hint | None = None
+    candidates: tuple[Candidate, ...] = ()
+    error: str | None = None
+
+    def __bool__(self) -> bool:
+        """True only for a match, so that `if recognizer.verify(...)` opens for nobody else."""
+        return self.outcome is Outcome.MATCH

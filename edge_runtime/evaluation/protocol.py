@@ -1,0 +1,170 @@
+"""Score every probe against every reference, and put every probe before a door."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.errors import InputError
+from edge_runtime.domain.modality import Entry, Index, Template
+from edge_runtime.evaluation.dataset import Acquired, Item
+from edge_runtime.evaluation.metrics import Comparisons, Rate
+from edge_runtime.matching.decision import Evidence, Policy
+from edge_runtime.matching.gallery import Gallery
+from edge_runtime.pipeline import Pipeline
+
+# Wraps long work, given its name and its length, as tqdm does.
+Progress: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
+
+MOST_PAIRS = 100_000_000
+
+
+def no_progress(work: Iterable[Any], name: str, length: int) -> Iterable[Any]:
+    return work
+
+
+@dataclass(frozen=True)
+class OpenSet:
+    """One frame each, at the default threshold. A retry counts as a miss."""
+
+    missed: Rate  # FNIR
+    strangers_accepted: Rate  # FPIR
+    wrong_person: Rate
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    acquired: Sequence[Acquired]
+    probes: list[Item]  # the usable ones
+    references: list[Item]
+    scores: Array  # probes x references; NaN where they are the same file
+    open_set: OpenSet | None  # None for a model with no calibration
+
+    @property
+    def failure_to_acquire(self) -> Rate:
+        return Rate(sum(one.template is None for one in self.acquired), len(self.acquired))
+
+    @cached_property
+    def is_genuine(self) -> Array:
+        identities = np.array([item.identity for item in self.references])
+        return np.array([identities == item.identity for item in self.probes])
+
+    @cached_property
+    def comparisons(self) -> Comparisons:
+        _, subjects = np.unique([item.identity for item in self.probes], return_inverse=True)
+        scored = ~np.isnan(self.scores)
+        subjects = np.broadcast_to(subjects[:, None].astype(np.int32), scored.shape)
+        return Comparisons(self.scores[scored], self.is_genuine[scored], subjects[scored])
+
+    @property
+    def rank_one(self) -> Rate:
+        scores = np.nan_to_num(self.scores, nan=-1)
+        own = np.where(self.is_genuine, scores, -1).max(axis=1)
+        others = np.where(self.is_genuine, -1, scores).max(axis=1)
+        return Rate(int((own > others).sum()), int((own >= 0).sum()))
+
+    def pairs(self) -> Iterator[tuple[Item, Item, float]]:
+        for probe, row in zip(self.probes, self.scores, strict=True):
+            for reference, score in zip(self.references, row.tolist(), strict=True):
+                if probe != reference:
+                    yield probe, reference, score
+
+
+def evaluate(
+    pipeline: Pipeline, acquired: Sequence[Acquired], progress: Progress = no_progress
+) -> Evaluation:
+    templates = {one.item: one.template for one in acquired if one.template}
+    probes = [item for item in templates if item.is_probe]
+    references = [item for item in templates if item.is_reference]
+    _check_pairs(acquired, probes, references)
+    index, enrolled = pipeline.modality.index, [templates[item] for item in references]
+
+    def score(probe: Item) -> Array:
+        row = index.score(templates[probe], enrolled).astype(np.float32)
+        if probe.is_reference:
+            row[references.index(probe)] = np.nan
+        return row
+
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        scores = np.array(list(progress(pool.map(score, probes), "comparing", len(probes))))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    can_decide = pipeline.bundle.manifest.calibration is not None
+    open_set = _open_set(index, pipeline.policy, acquired, progress) if can_decide else None
+    return Evaluation(acquired, probes, references, scores, open_set)
+
+
+def _check_pairs(acquired: Sequence[Acquired], probes: list[Item], references: list[Item]) -> None:
+    if len(probes) * len(references) > MOST_PAIRS:
+        raise InputError(f"That is over {MOST_PAIRS:,} pairs. Evaluate a part of the folder.")
+    enrolled = Counter(item.identity for item in references)
+    has_genuine = any(enrolled[probe.identity] > probe.is_reference for probe in probes)
+    has_impostor = any(enrolled[probe.identity] < len(references) for probe in probes)
+    if not (has_genuine and has_impostor):
+        refusals = Counter(one.refusal for one in acquired if one.refusal).most_common(1)
+        causes = "".join(f" {count} gave: {cause}." for cause, count in refusals)
+        raise InputError(
+            f"Too few usable images: it takes two identities, and two images of one.{causes} "
+            "If the images are already crops, use --cropped."
+        )
+
+
+def _open_set(
+    index: Index, policy: Policy, acquired: Sequence[Acquired], progress: Progress
+) -> OpenSet:
+    """Every other identity is enrolled and the rest are strangers; then the reverse."""
+    references = {
+        one.item: one.template for one in acquired if one.item.is_reference and one.template
+    }
+    identities = sorted({one.item.identity for one in acquired if one.item.is_reference})
+    halves = [set(identities[0::2]), set(identities[1::2])]
+    doors = [_Door(index, policy, references, half) for half in halves]
+    probes = [one for one in acquired if one.item.is_probe]
+    known, strangers = [], []
+    for probe in progress(probes, "identifying", len(probes)):
+        for half, door in zip(halves, doors, strict=True):
+            answer = door.answer(probe.item, probe.template) if probe.template else None
+            if probe.item.identity in half:
+                known.append((probe.item.identity, answer))
+            else:
+                strangers.append(answer)
+    return OpenSet(
+        Rate(sum(answer != truth for truth, answer in known), len(known)),
+        Rate(sum(answer is not None for answer in strangers), len(strangers)),
+        Rate(sum(answer not in (truth, None) for truth, answer in known), len(known)),
+    )
+
+
+class _Door:
+    """The gallery and the decision of a real door, over references held in memory."""
+
+    def __init__(
+        self, index: Index, policy: Policy, references: dict[Item, Template], enrolled: set[str]
+    ) -> None:
+        self._items = [item for item in references if item.identity in enrolled]
+        self._templates = [references[item] for item in self._items]
+        self._policy, self._gallery = policy, Gallery(index, self._templates.__getitem__)
+        self._gallery.update((), self._entries(lambda _: True))
+
+    def answer(self, probe: Item, template: Template) -> str | None:
+        if probe.is_reference:  # it must not find itself
+            others = self._entries(lambda item: item.identity == probe.identity and item != probe)
+            self._gallery.update({probe.identity}, others)
+        search = self._gallery.search(template)
+        if probe.is_reference:
+            self._gallery.update((), self._entries(lambda item: item == probe))
+        return Evidence(self._policy).add(search)
+
+    def _entries(self, is_wanted: Callable[[Item], bool]) -> list[Entry]:
+        return [
+            Entry(row, item.identity, self._templates[row].key)
+            for row, item in enumerate(self._items)
+            if is_wanted(item)
+        ]

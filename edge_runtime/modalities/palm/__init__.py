@@ -1,0 +1,1 @@
+"""Palm veins: locate, crop, judge, enhance, describe, align."""

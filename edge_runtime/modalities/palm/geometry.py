@@ -1,0 +1,59 @@
+"""Square views of a frame, at any position, turn and size."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_runtime.domain.arrays import Array, Image
+
+
+@dataclass(frozen=True)
+class Square:
+    """A square in a frame. `edge` is its top edge as a vector, so it holds both size and turn."""
+
+    centre: complex
+    edge: complex
+
+    def grown(self, factor: float) -> "Square":
+        return Square(self.centre, self.edge * factor)
+
+    def corners(self) -> Array:
+        return np.asarray(
+            self.centre + self.edge / 2 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+        )
+
+    def to_frame(self, points: Array, size: int) -> Array:
+        """Where points of a `size`-pixel view of this square lie in the frame."""
+        return self.centre + (points - (size - 1) / 2 * (1 + 1j)) * self.edge / size
+
+    def to_view(self, points: Array, size: int) -> Array:
+        return (points - self.centre) * size / self.edge + (size - 1) / 2 * (1 + 1j)
+
+
+class Pyramid:
+    """A frame and its halvings, made on demand, so that views of any size are free of aliasing."""
+
+    def __init__(self, frame: Image) -> None:
+        self.shape = frame.shape
+        self._levels = [frame]
+
+    def view(self, square: Square, size: int, border: int = cv2.BORDER_CONSTANT) -> Image:
+        level = max(0, math.ceil(math.log2(abs(square.edge) / size / math.sqrt(2))))
+        shrink = 2**level
+        origin = complex(square.to_frame(np.zeros(1), size)[0])
+        origin = (origin + 0.5 + 0.5j) / shrink - 0.5 - 0.5j
+        step = square.edge / size / shrink
+        matrix = np.array(
+            [[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]
+        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(self._level(level), matrix, (size, size), None, flags, border)
+
+    def _level(self, level: int) -> Image:
+        while len(self._levels) <= level and min(self._levels[-1].shape) > 1:
+            height, width = (side // 2 for side in self._levels[-1].shape)
+            even = self._levels[-1][: 2 * height, : 2 * width]
+            self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+        return self._levels[min(level, len(self._levels) - 1)]

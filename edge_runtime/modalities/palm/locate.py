@@ -1,0 +1,81 @@
+"""Find the finger valleys and the wrist: one look at the whole frame, one at the hand upright."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_runtime.domain.arrays import Array, Image
+from edge_runtime.inference.engines import Engine
+from edge_runtime.modalities.palm.geometry import Pyramid, Square
+
+VIEW_SIZE = 96
+VIEW_SPANS = 4.0  # the second look takes in the palm, the wrist and half of the fingers
+VIEW_DROP = 0.77  # spans from the valleys to the middle of that look
+CELL = 8
+LANDMARKS = 4
+VOTING_RADIUS = 1.5  # spans from the palm's centre within which cells are trained to vote
+TRUST = 3  # a vote counts as its expected error to this negative power
+PALM_LENGTH = 2.2  # spans from the valleys to the wrist, on an average hand
+
+GLIMPSE = -2.0  # the first look's logit from which a second is worth its time
+CERTAINTY = 3.0  # the second look's logit from which this is a hand
+
+_AXIS = np.arange(VIEW_SIZE // CELL) * CELL + (CELL - 1) / 2
+CELLS = (_AXIS + 1j * _AXIS[:, None]).astype(np.complex64)
+_ROOT = np.sqrt(np.arange(256, dtype=np.float32))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    landmarks: Array  # with the fingers up: left, middle and right valley, then the wrist
+    confidence: float
+    side: str
+
+    def square(self, spans: float, drop: float) -> Square:
+        """An upright square `spans` wide, whose centre lies `drop` spans below the valleys.
+
+        The valleys give the origin, as in the tangent method. Their distance changes as the hand
+        spreads or rolls, so the turn comes from the wrist, and the size from both.
+        """
+        left, _, right, wrist = self.landmarks
+        origin = (left + right) / 2
+        along = (wrist - origin) / (PALM_LENGTH * 1j)
+        span = np.exp(1j * np.angle(along)) * max(1, np.sqrt(abs(along) * abs(right - left)))
+        return Square(complex(origin + span * drop * 1j), complex(span * spans))
+
+
+def locate(network: Engine, frame: Pyramid) -> Sighting | None:
+    height, width = frame.shape
+    sighting = _look(network, frame, Square(complex(width - 1, height - 1) / 2, max(height, width)))
+    if sighting.confidence < GLIMPSE:
+        return None
+    return _look(network, frame, sighting.square(VIEW_SPANS, VIEW_DROP))
+
+
+def standardise(view: Image) -> Array:
+    """The network's input: shadows lifted, then brought to zero mean and about unit variance."""
+    root = cv2.LUT(view, _ROOT)
+    mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(root))
+    return np.clip((root - mean) / (deviation + 0.3), -4, 4)
+
+
+def _look(network: Engine, frame: Pyramid, square: Square) -> Sighting:
+    outputs = network(standardise(frame.view(square, VIEW_SIZE))[..., None])
+    on_palm, on_right = outputs["palm"].reshape(-1, 2).T
+    cells = CELLS.reshape(-1, 1)
+    votes = cells + CELL * outputs["votes"].reshape(-1, 2 * LANDMARKS).view(np.complex64)
+
+    # Only cells around the surest one vote, so that a second hand in view has no say.
+    surest = on_palm.argmax()
+    left, _, right, wrist = votes[surest]
+    radius = max(0.85 * VOTING_RADIUS * abs(right - left), 1.5 * CELL)
+    distance = np.abs(cells - (left + right) / 4 - wrist / 2)
+    weights = np.exp(-TRUST * outputs["doubt"].reshape(-1, LANDMARKS))
+    weights *= distance <= max(radius, distance[surest, 0])
+    weights /= weights.sum(axis=0)
+    return Sighting(
+        square.to_frame((weights * votes).sum(axis=0), VIEW_SIZE),
+        float(on_palm[surest]),
+        "right" if on_right @ weights.sum(axis=1) > 0 else "left",
+    )

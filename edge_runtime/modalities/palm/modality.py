@@ -1,0 +1,58 @@
+"""The palm modality: every stage from a sample to its template."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from edge_runtime.domain.arrays import Array, Image
+from edge_runtime.domain.errors import BundleError
+from edge_runtime.domain.modality import Framing, Reader, Recorder, Sample, Template, unrecorded
+from edge_runtime.domain.results import Retry
+from edge_runtime.inference.bundle import Bundle
+from edge_runtime.inference.engines import Engine
+from edge_runtime.modalities.palm import pictures, quality
+from edge_runtime.modalities.palm.crop import crop_of
+from edge_runtime.modalities.palm.enhance import ENHANCEMENTS, prepare
+from edge_runtime.modalities.palm.index import PalmIndex
+from edge_runtime.modalities.palm.reader import CropReader, GuidedReader, LocatingReader
+from edge_runtime.modalities.palm.template import make_template
+
+# Part of a bundle's fingerprint. Raise it with any change here that alters a template.
+STAGES_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Palm:
+    locator: Engine
+    descriptor: Engine
+    enhance: Callable[[Image], Array]
+    index: PalmIndex = field(default_factory=PalmIndex)
+    most_credentials: int = 2
+
+    def reader(self, framing: Framing) -> Reader:
+        if framing.cropped:
+            return CropReader()
+        return GuidedReader(framing.crop) if framing.crop else LocatingReader(self.locator)
+
+    def encode(self, sample: Sample, record: Recorder = unrecorded) -> Template | Retry:
+        crop = crop_of(sample)
+        record("crop", lambda: pictures.enlarged(crop))
+        if hint := quality.judge_light(crop):
+            return Retry(hint)
+        prepared = prepare(crop, self.enhance)
+        record("enhance", lambda: pictures.signed(prepared[..., 0]))
+        maps = self.descriptor(prepared)
+        if hint := quality.judge_verdict(maps["verdict"]):
+            return Retry(hint)
+        template = make_template(maps, sample)
+        record("describe", lambda: pictures.signed(template.detail["fine"][..., [0, 4, 5]]))
+        return template
+
+
+def load(bundle: Bundle) -> Palm:
+    preprocessing = bundle.manifest.preprocessing
+    if preprocessing.get("stages") != STAGES_VERSION:
+        raise BundleError(f"{bundle.folder} was trained for another version of edgeid.")
+    enhancement = str(preprocessing.get("enhancement"))
+    if enhancement not in ENHANCEMENTS:
+        raise BundleError(f"{enhancement!r} is no enhancement: use {', '.join(ENHANCEMENTS)}.")
+    return Palm(bundle.engine("locate"), bundle.engine("embed"), ENHANCEMENTS[enhancement])

@@ -1,0 +1,39 @@
+"""Pictures of the palm's stages, for a recorder. Colour is in OpenCV's order, BGR."""
+
+import math
+
+import cv2
+import numpy as np
+
+from edge_runtime.domain.arrays import Array, Image
+from edge_runtime.modalities.palm.geometry import Square
+
+SIZE = (384, 384)
+GREEN, RED = (80, 220, 80), (60, 60, 255)
+
+
+def marked(frame: Image, crop: Square, landmarks: Array | None = None) -> Array:
+    picture = cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR)
+    pen = math.ceil(max(frame.shape) / 400)
+    corners = crop.corners()
+    outline = np.stack([corners.real, corners.imag], axis=1).astype(np.int32)
+    cv2.polylines(picture, [outline], True, GREEN, pen, cv2.LINE_AA)
+    for point in () if landmarks is None else landmarks:
+        cv2.circle(picture, (int(point.real), int(point.imag)), 3 * pen, RED, -1, cv2.LINE_AA)
+    return picture
+
+
+def enlarged(image: Image) -> Array:
+    return cv2.resize(image, SIZE, interpolation=cv2.INTER_CUBIC)
+
+
+def signed(field: Array) -> Array:
+    """Zero as mid-grey. Three channels give colour."""
+    return enlarged(np.clip(128 + 50 * field / (field.std() + 1e-6), 0, 255).astype(np.uint8))
+
+
+def agreement(blocks: Array) -> Array:
+    """Each block's correlation with the nearest reference, from dark (none) to yellow (full)."""
+    levels = (255 * blocks).astype(np.uint8).reshape(math.isqrt(len(blocks)), -1)
+    tiles = cv2.resize(levels, SIZE, interpolation=cv2.INTER_NEAREST)
+    return cv2.applyColorMap(tiles, cv2.COLORMAP_VIRIDIS)

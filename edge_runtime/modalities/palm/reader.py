@@ -1,0 +1,61 @@
+"""From a frame to a palm sample: by locating the hand, by a fixed crop, or as it is."""
+
+import cmath
+import math
+from dataclasses import dataclass
+
+from edge_runtime.domain.arrays import Image
+from edge_runtime.domain.errors import InputError
+from edge_runtime.domain.modality import FixedCrop, Recorder, Sample, unrecorded
+from edge_runtime.domain.results import Hint, Retry
+from edge_runtime.inference.engines import Engine
+from edge_runtime.modalities.palm import pictures, quality
+from edge_runtime.modalities.palm.crop import CROP_DROP, CROP_SPANS, already_cut, cut
+from edge_runtime.modalities.palm.geometry import Pyramid, Square
+from edge_runtime.modalities.palm.locate import CERTAINTY, locate
+
+
+@dataclass(frozen=True)
+class LocatingReader:
+    network: Engine
+
+    def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
+        if quality.is_blank(frame):
+            return Retry(Hint.NO_HAND)
+        pyramid = Pyramid(frame)
+        sighting = locate(self.network, pyramid)
+        if sighting is None:
+            return Retry(Hint.NO_HAND)
+        square = sighting.square(CROP_SPANS, CROP_DROP)
+        record("locate", lambda: pictures.marked(frame, square, sighting.landmarks))
+        if sighting.confidence < CERTAINTY:
+            # Something was glimpsed. If it fills the frame, the fingers may be out of view.
+            return Retry(
+                Hint.TOO_CLOSE if quality.fills_frame(square, frame.shape) else Hint.NO_HAND
+            )
+        if hint := quality.judge_place(square, frame.shape):
+            return Retry(hint)
+        return cut(pyramid, square, sighting)
+
+
+@dataclass(frozen=True)
+class GuidedReader:
+    crop: FixedCrop
+
+    def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
+        centre = complex(self.crop.left, self.crop.top) + (self.crop.size - 1) / 2 * (1 + 1j)
+        square = Square(centre, cmath.rect(self.crop.size, math.radians(self.crop.turn)))
+        if quality.share_outside(square, frame.shape) > quality.MOST_OUTSIDE:
+            height, width = frame.shape
+            raise InputError(f"the fixed crop does not fit a {width}x{height} frame. Check [crop].")
+        record("locate", lambda: pictures.marked(frame, square))
+        return Retry(Hint.NO_HAND) if quality.is_blank(frame) else cut(Pyramid(frame), square)
+
+
+class CropReader:
+    def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
+        if quality.is_blank(frame):
+            return Retry(Hint.NO_HAND)
+        if min(frame.shape) < quality.SMALLEST_CROP:
+            return Retry(Hint.TOO_FAR)
+        return already_cut(frame)

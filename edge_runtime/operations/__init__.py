@@ -1,0 +1,1 @@
+"""Each use case once. A change and its audit row share one transaction."""

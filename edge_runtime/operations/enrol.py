@@ -1,0 +1,98 @@
+"""Enrol a person, or add to one: checked against everyone else, and all or nothing."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from edge_runtime.domain.errors import EnrolmentError
+from edge_runtime.domain.people import Credential, Person
+from edge_runtime.domain.results import Hint
+from edge_runtime.operations.gathering import Subject
+from edge_runtime.registry import Registry
+
+MOST_SAMPLES = 15  # of one palm: each more is another chance for strangers
+
+
+class Mode(Enum):
+    NEW = auto()  # the name must be unused
+    NAMESAKE = auto()  # a new person, though the name is in use
+    ADD = auto()  # another palm, or more samples of an enrolled one
+    REPLACE = auto()  # in place of the enrolled palm of that side
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    person: Person
+    retries: tuple[tuple[str, Hint], ...]  # images that were left out, and why
+    errors: tuple[str, ...]  # files that could not be read
+
+
+def enrol(registry: Registry, name: str, subjects: list[Subject], mode: Mode) -> Person:
+    database = registry.database
+    with database.erasure() if mode is Mode.REPLACE else database.transaction():
+        person = _existing_person(registry, name, mode)
+        for subject in subjects:
+            _check_unclaimed(registry, subject, person)
+        person_id = person.id if person else registry.people.add(name)
+        for subject in subjects:
+            credential_id = _credential_for(registry, registry.people.one(person_id), subject, mode)
+            for capture in subject.captures:
+                registry.templates.add(person_id, credential_id, capture)
+        registry.people.announce(person_id, "enrolled")
+        return registry.people.one(person_id)
+
+
+def _existing_person(registry: Registry, name: str, mode: Mode) -> Person | None:
+    if mode in (Mode.ADD, Mode.REPLACE):
+        return registry.people.one(name)
+    if mode is Mode.NEW and (namesakes := registry.people.named(name)):
+        raise EnrolmentError(
+            f"{namesakes[0].name} is already enrolled ({', '.join(one.id for one in namesakes)}). "
+            "Use --add or --replace for that person, or --namesake for someone else."
+        )
+    return None
+
+
+def _check_unclaimed(registry: Registry, subject: Subject, person: Person | None) -> None:
+    for capture in subject.captures:
+        search = registry.search(capture.template)
+        threshold = registry.pipeline.policy.alike(max(1, search.comparisons))
+        for owner, score in search.scores.items():
+            if score >= threshold and not (person and person.id == owner):
+                raise EnrolmentError(
+                    f"The {registry.templates.modality} in {subject.seen_in} is already enrolled "
+                    f"as {registry.people.name_of(owner)} ({owner})."
+                )
+
+
+def _credential_for(registry: Registry, person: Person, subject: Subject, mode: Mode) -> str:
+    """Where the subject's captures go, once whatever they replace is gone."""
+    kind = registry.templates.modality
+    held = [credential for credential in person.credentials if credential.modality == kind]
+    same = next((credential for credential in held if _shows(registry, credential, subject)), None)
+    on_side = [credential for credential in held if credential.side == subject.side]
+
+    if mode is Mode.REPLACE:
+        if not same and len(on_side) > 1:
+            raise EnrolmentError(f"It is unclear which of {person.name}'s {kind}s to replace.")
+        for old in [same] if same else on_side:
+            registry.templates.remove_credential(old.id)
+            held.remove(old)
+    elif same:
+        if same.samples + len(subject.captures) > MOST_SAMPLES:
+            raise EnrolmentError(f"A {kind} holds at most {MOST_SAMPLES} samples. Use --replace.")
+        return same.id
+    elif subject.side and on_side:
+        raise EnrolmentError(
+            f"{person.name} has a different {subject.side} {kind} enrolled. "
+            "If that one is wrong or no longer matches, use --replace."
+        )
+    if len(held) >= registry.pipeline.modality.most_credentials:
+        raise EnrolmentError(f"{person.name} already has {len(held)} other {kind}s enrolled.")
+    return registry.templates.add_credential(person.id, subject.side)
+
+
+def _shows(registry: Registry, credential: Credential, subject: Subject) -> bool:
+    references, pipeline = registry.templates.of_credential(credential.id), registry.pipeline
+    threshold = pipeline.policy.alike(len(references) * len(subject.captures))
+    scores = (pipeline.modality.index.score(one.template, references) for one in subject.captures)
+    return any(row.max() >= threshold for row in scores)

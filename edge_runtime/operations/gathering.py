@@ -1,0 +1,131 @@
+"""From one person's images and videos to the best captures of each of their palms."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from edge_runtime.capture.files import expand, is_video
+from edge_runtime.capture.images import to_grey
+from edge_runtime.capture.sources import Frame, file_frames
+from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.errors import EnrolmentError, InputError
+from edge_runtime.domain.modality import Capture
+from edge_runtime.domain.results import Hint, Retry
+from edge_runtime.matching.sorting import best_of, likenesses, linked_groups
+from edge_runtime.pipeline import Pipeline
+
+Offered: TypeAlias = str | os.PathLike[str] | Array | Frame
+
+KEPT = 5  # captures of each palm from one enrolment
+MOST_IMAGES = 200  # all are compared with each other
+MOST_FRAMES = 20_000  # ten minutes of video
+FRAMES_COMPARED = 64  # video is thinned evenly to between half of this and this
+STRAY_FRAMES = 0.1  # a smaller share of the frames that matches no other is a hand in motion
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One palm, say, and the images that it was seen in."""
+
+    side: str | None
+    captures: list[Capture]
+    seen_in: str
+
+
+@dataclass
+class Gathering:
+    pipeline: Pipeline
+    retries: list[tuple[str, Hint]] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    _images: list[tuple[str, Capture]] = field(default_factory=list)
+    _frames: list[tuple[str, Capture]] = field(default_factory=list)
+    _frame_hints: Counter[Hint] = field(default_factory=Counter)
+    _frames_seen: int = 0
+    _frame_step: int = 1
+
+    def take(self, offered: Iterable[Offered], tick: Callable[[], object] = lambda: None) -> None:
+        for number, item in enumerate(offered, start=1):
+            for frame, is_moving in self._read(item, number):
+                (self._take_frame if is_moving else self._take_image)(frame)
+                tick()
+
+    def subjects(self) -> list[Subject]:
+        """What was taken, sorted. It is refused if it cannot all be one person's."""
+        taken = self._images + self._frames
+        if not taken:
+            raise EnrolmentError(f"No usable image: {self._why_unusable()}")
+        scores = likenesses(
+            self.pipeline.modality.index, [capture.template for _, capture in taken]
+        )
+        subjects = []
+        for group in linked_groups(scores, self.pipeline.policy.alike(len(taken))):
+            if group[0] >= len(self._images) and len(group) < STRAY_FRAMES * len(self._frames):
+                continue
+            [(side, _)] = Counter(taken[row][1].sample.side for row in group).most_common(1)
+            best = [taken[row][1] for row in best_of(scores, group, KEPT)]
+            subjects.append(Subject(side, best, taken[group[0]][0]))
+        if not subjects:
+            raise EnrolmentError("No two frames agree. Hold the hand still and try again.")
+        self._check_one_person(subjects)
+        return subjects
+
+    def _read(self, item: Offered, number: int) -> Iterator[tuple[Frame, bool]]:
+        if isinstance(item, Frame):
+            yield item, True
+        elif isinstance(item, np.ndarray):
+            yield Frame(to_grey(item), f"image {number}", 0), False
+        else:
+            for path in expand([item]):
+                try:
+                    yield from ((frame, is_video(path)) for frame in file_frames(path))
+                except InputError as error:
+                    self.errors.append(str(error))
+
+    def _take_image(self, frame: Frame) -> None:
+        if len(self._images) >= MOST_IMAGES:
+            raise EnrolmentError(f"One enrolment takes at most {MOST_IMAGES} images. Five will do.")
+        capture = self.pipeline.capture(frame.image)
+        if isinstance(capture, Retry):
+            self.retries.append((frame.source, capture.hint))
+        else:
+            self._images.append((frame.source, capture))
+
+    def _take_frame(self, frame: Frame) -> None:
+        self._frames_seen += 1
+        if self._frames_seen > MOST_FRAMES:
+            raise EnrolmentError(f"One enrolment takes at most {MOST_FRAMES:,} frames of video.")
+        if self._frames_seen % self._frame_step:
+            return
+        capture = self.pipeline.capture(frame.image)
+        if isinstance(capture, Retry):
+            self._frame_hints[capture.hint] += 1
+            return
+        self._frames.append((frame.source, capture))
+        if len(self._frames) > FRAMES_COMPARED:
+            del self._frames[1::2]
+            self._frame_step *= 2
+
+    def _check_one_person(self, subjects: list[Subject]) -> None:
+        kind = self.pipeline.bundle.manifest.modality
+        seen: dict[str | None, Subject] = {}
+        for subject in subjects:
+            if (other := seen.setdefault(subject.side, subject)) is subject:
+                continue
+            both = f"{other.seen_in} and {subject.seen_in} show two different"
+            if subject.side:
+                raise EnrolmentError(
+                    f"{both} {subject.side} {kind}s, so they are not one person's."
+                )
+            raise EnrolmentError(
+                f"{both} {kind}s, and a crop does not show whether they are a left and a right. "
+                "If they are, enrol one, then the other with --add."
+            )
+
+    def _why_unusable(self) -> str:
+        reasons = [*self.errors, *(f"{source}: {hint}." for source, hint in self.retries)]
+        reasons += [f"{hint} in {count} frames." for hint, count in self._frame_hints.most_common()]
+        return " ".join(reasons[:5]) or "none was given."

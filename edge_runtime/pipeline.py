@@ -1,0 +1,35 @@
+"""Preprocess and infer: from a frame to a template, for whichever modality the bundle is."""
+
+from dataclasses import dataclass
+
+from edge_runtime.domain.arrays import Image
+from edge_runtime.domain.modality import Capture, Framing, Modality, Recorder, unrecorded
+from edge_runtime.domain.results import Retry
+from edge_runtime.domain.settings import Settings
+from edge_runtime.inference.bundle import Bundle
+from edge_runtime.matching.decision import Policy
+from edge_runtime.modalities import load_modality
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    bundle: Bundle
+    modality: Modality
+    framing: Framing
+    settings: Settings
+
+    @classmethod
+    def load(cls, bundle: Bundle, settings: Settings, *, cropped: bool = False) -> "Pipeline":
+        crop = settings.crop.fixed_crop() if settings.crop else None
+        return cls(bundle, load_modality(bundle), Framing(cropped, crop), settings)
+
+    @property
+    def policy(self) -> Policy:
+        return Policy.of(self.bundle.manifest.calibration, self.settings.matching.false_match_rate)
+
+    def capture(self, frame: Image, record: Recorder = unrecorded) -> Capture | Retry:
+        sample = self.modality.reader(self.framing).feed(frame, record)
+        if isinstance(sample, Retry):
+            return sample
+        template = self.modality.encode(sample, record)
+        return template if isinstance(template, Retry) else Capture(sample, template)

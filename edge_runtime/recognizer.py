@@ -1,0 +1,151 @@
+"""The Python interface: enrol, identify and verify."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from threading import RLock
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from edge_runtime.capture.files import is_video
+from edge_runtime.capture.images import read_image, to_grey
+from edge_runtime.capture.sources import video_frames
+from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.errors import EnrolmentError
+from edge_runtime.domain.modality import Recorder, unrecorded
+from edge_runtime.domain.people import Person, tidy_name
+from edge_runtime.domain.results import Hint, Outcome, Result, Retry
+from edge_runtime.domain.settings import find_home, load_settings
+from edge_runtime.inference.bundle import Bundle
+from edge_runtime.matching.decision import Evidence
+from edge_runtime.operations.enrol import Enrolment, Mode, enrol
+from edge_runtime.operations.gathering import Gathering, Offered
+from edge_runtime.operations.people import erase
+from edge_runtime.pipeline import Pipeline
+from edge_runtime.registry import Registry
+from edge_runtime.terminal.loop import Loop
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+class Recognizer:
+    """A model and a store. An image is a path, or a grey or RGB array. Threads take turns."""
+
+    def __init__(self, home: Path, pipeline: Pipeline) -> None:
+        self.home, self.pipeline = home, pipeline
+        self._policy = pipeline.policy
+        self._registry: Registry | None = None
+        self._lock = RLock()
+
+    @classmethod
+    def open(
+        cls,
+        home: PathLike | None = None,
+        *,
+        model: str | Path = "palm",
+        cropped: bool = False,
+        config: PathLike | None = None,
+    ) -> Self:
+        """The store itself is created by the first enrolment."""
+        folder = find_home(home)
+        settings = load_settings(folder, config)
+        return cls(folder, Pipeline.load(Bundle.load(model), settings, cropped=cropped))
+
+    def enroll(
+        self,
+        name: str,
+        images: Offered | Iterable[Offered],
+        *,
+        add: bool = False,
+        replace: bool = False,
+        namesake: bool = False,
+        tick: Callable[[], object] = lambda: None,
+    ) -> Enrolment:
+        """Enrol from images, videos or folders. `tick` is called for each frame read."""
+        wishes = {Mode.ADD: add, Mode.REPLACE: replace, Mode.NAMESAKE: namesake}
+        mode, *others = [mode for mode, wished in wishes.items() if wished] or [Mode.NEW]
+        if others:
+            raise EnrolmentError("Choose only one of add, replace and namesake.")
+        name = tidy_name(name)
+        with self._lock:
+            gathering = Gathering(self.pipeline)
+            gathering.take(_several(images), tick)
+            subjects = gathering.subjects()
+            person = enrol(self.registry(create=not (add or replace)), name, subjects, mode)
+            return Enrolment(person, tuple(gathering.retries), tuple(gathering.errors))
+
+    def identify(
+        self, image: PathLike | Array, *, top: int = 0, record: Recorder = unrecorded
+    ) -> Result:
+        """Who is this, if anyone? With `top`, the result also lists that many nearest people."""
+        with self._lock:
+            return self._judge(image, None, top, record)
+
+    def verify(
+        self, name: str, image: PathLike | Array, *, record: Recorder = unrecorded
+    ) -> Result:
+        """Is this the named person?"""
+        with self._lock:
+            return self._judge(image, self.registry().people.one(name).id, 0, record)
+
+    def people(self) -> list[Person]:
+        with self._lock:
+            return self.registry().people.all()
+
+    def remove(self, name: str) -> Person:
+        with self._lock:
+            return erase(self.registry().people, [name])[0]
+
+    def registry(self, *, create: bool = False) -> Registry:
+        self._registry = self._registry or Registry(self.home, self.pipeline, create=create)
+        return self._registry
+
+    def close(self) -> None:
+        with self._lock:
+            if self._registry:
+                self._registry.database.close()
+            self._registry = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _judge(
+        self, image: PathLike | Array, claimed: str | None, top: int, record: Recorder
+    ) -> Result:
+        registry = self.registry()
+        if isinstance(image, np.ndarray):
+            source, frame = None, to_grey(image)
+        elif is_video(Path(image)):
+            loop = Loop(registry, claimed=claimed, top=top)
+            return _first_decision(loop.run(video_frames(Path(image))), os.fspath(image))
+        else:
+            source, frame = os.fspath(image), read_image(image)
+        record("frame", lambda: frame)
+        capture = self.pipeline.capture(frame, record)
+        if isinstance(capture, Retry):
+            return Result(source, Outcome.RETRY, hint=capture.hint)
+        evidence = Evidence(self._policy)
+        return registry.judge(
+            capture.template, source, evidence, claimed=claimed, top=top, record=record
+        )
+
+
+def _several(images: Offered | Iterable[Offered]) -> Iterable[Offered]:
+    if isinstance(images, np.ndarray):
+        is_stack = images.ndim == 4 or (images.ndim == 3 and images.shape[2] > 4)
+        return list(images) if is_stack else [images]
+    return [images] if isinstance(images, str) or not isinstance(images, Iterable) else images
+
+
+def _first_decision(results: Iterator[Result], source: str) -> Result:
+    """A video is one attempt, so it gets the answer to its first usable presentation."""
+    answer = Result(source, Outcome.RETRY, hint=Hint.NO_HAND)
+    for answer in results:
+        if answer.outcome is not Outcome.RETRY:
+            break
+    return dataclasses.replace(answer, source=source)

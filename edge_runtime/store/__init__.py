@@ -1,0 +1,1 @@
+"""People, their samples and their templates, in one encrypted file."""

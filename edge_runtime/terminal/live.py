@@ -1,0 +1,35 @@
+"""Pick one presentation out of an endless stream, for enrolment."""
+
+from collections.abc import Iterable, Iterator
+
+from edge_runtime.capture.sources import Frame
+from edge_runtime.domain.errors import EnrolmentError
+from edge_runtime.domain.results import Hint, Retry
+from edge_runtime.pipeline import Pipeline
+from edge_runtime.terminal.loop import GONE_AFTER
+
+WAIT_SECONDS = 30
+RECORD_SECONDS = 3
+
+
+def one_presentation(pipeline: Pipeline, frames: Iterable[Frame]) -> Iterator[Frame]:
+    """The usable frames from the first one on, until time is up or the hand is gone.
+
+    Stopping there keeps the next person's hand out of this person's enrolment.
+    """
+    deadline, last_seen, hint = None, None, Hint.NO_HAND
+    for frame in frames:
+        deadline = deadline or frame.start + WAIT_SECONDS
+        capture = pipeline.capture(frame.image)
+        if not isinstance(capture, Retry):
+            deadline = frame.start + RECORD_SECONDS if last_seen is None else deadline
+            last_seen = frame.start
+            yield frame
+        elif not capture.is_empty:
+            hint = capture.hint
+        elif last_seen is not None and frame.start - last_seen > GONE_AFTER:
+            break
+        if frame.start >= deadline:
+            break
+    if last_seen is None:
+        raise EnrolmentError(f"The camera saw nothing usable: {hint}.")
