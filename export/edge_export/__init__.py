@@ -1,0 +1,1 @@
+"""Workstation tools that train networks and turn them into bundles."""

@@ -1,0 +1,1 @@
+"""From a PyTorch network to verified int8 graphs."""

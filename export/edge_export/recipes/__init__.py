@@ -1,0 +1,1 @@
+"""Whole runs, from a seed to a bundle."""
