@@ -54,7 +54,7 @@ def load_settings(home: Path, file: str | os.PathLike[str] | None = None) -> Set
     """The settings in `file`, else in the home's own file, else the defaults."""
     path = Path(file or home / CONFIG_FILE)
     try:
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Settings)
+        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Settings, strict=False)
     except OSError as error:
         if file is None and isinstance(error, FileNotFoundError):
             return Settings()

@@ -112,7 +112,7 @@ def _check_pairs(acquired: Sequence[Acquired], probes: list[Item], references: l
         causes = "".join(f" {count} gave: {cause}." for cause, count in refusals)
         raise InputError(
             f"Too few usable images: it takes two identities, and two images of one.{causes} "
-            "If the images are already crops, use --cropped."
+            "Use --cropped for crops, and only for crops."
         )
 
 

@@ -1,7 +1,7 @@
 """Everyone's keys in memory: shortlist by key, then score the shortlist in detail."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,8 +10,8 @@ import numpy as np
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.modality import Entry, Index, Recorder, Template, unrecorded
 
-SHORTLIST = 6  # templates: one person's best three, and rivals
-PER_PERSON = 3
+SHORTLIST = 4  # templates: one person's best two, and rivals
+PER_PERSON = 2
 CACHED_DETAILS = 1024  # about 10 MB of palms
 
 
@@ -69,11 +69,20 @@ class Gallery:
     def _shortlist(self, probe: Template, people: int) -> list[int]:
         rows: list[int] = []
         taken: Counter[str] = Counter()
-        for row in np.argsort(-self._index.rank(probe, self._keys)):
+        for row in _best_first(self._index.rank(probe, self._keys)):
             owner = self._owners[row]
             if taken[owner] < (PER_PERSON if len(rows) < SHORTLIST else 1):
                 taken[owner] += 1
-                rows.append(int(row))
+                rows.append(row)
             if len(rows) >= SHORTLIST and len(taken) >= people:
                 break
         return rows
+
+
+def _best_first(likeness: Array) -> Iterator[int]:
+    """Rows in order, found one at a time: the first few are nearly always enough."""
+    left = likeness.astype(np.float32)
+    for _ in range(len(left)):
+        row = int(left.argmax())
+        left[row] = -np.inf
+        yield row

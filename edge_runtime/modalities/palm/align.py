@@ -5,10 +5,10 @@ stray two cells from the pose, as skin does. Everything is batched over the refe
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_runtime.domain.arrays import Array
 from edge_runtime.modalities.palm.crop import CROP_SIZE
@@ -19,7 +19,7 @@ STRIDE = CROP_SIZE // FINE_SIDE
 TILE = 4
 TILES = FINE_SIDE // TILE
 STRAY = 2
-STRAY_COST = 0.03  # of correlation per squared cell, in the final score
+STRAY_COST = 0.018  # of correlation per squared cell, in the final score
 STIFFNESS = 100.0  # holds the fitted stretch and turn near the pose, where few blocks agree
 EMPHASIS = 1.5  # clear blocks count for more, since pose and cold hide parts of a true palm
 
@@ -42,7 +42,12 @@ def _blocks(tiles: Array) -> Array:
 _CELLS = (
     cell_centres(FINE_SIDE).reshape(TILES, TILE, TILES, TILE).swapaxes(1, 2).reshape(-1, TILE**2)
 )
+_STRAYED = (_CELLS[:, None] + MIDDLE) / STRIDE - _STRAYS[:, None]  # (tiles, strays, cells)
+_STRAYED_CELLS = np.ravel_multi_index(
+    (_STRAYED.imag.astype(int), _STRAYED.real.astype(int)), (FINE_SIDE, FINE_SIDE), "clip"
+)
 _CELL_BASIS = _basis(_CELLS.ravel()).T
+_STRAY_BASIS = _basis(_STRAYS * STRIDE).T
 _TILE_BASIS = _basis(_CELLS.mean(axis=1))
 _BLOCK_BASIS = _blocks(_TILE_BASIS) / 4
 _BLOCK_MOMENTS = np.einsum("bi,bj->bij", _BLOCK_BASIS, _BLOCK_BASIS).reshape(-1, 9)
@@ -54,12 +59,14 @@ class Correlations:
     values: Array  # (strays, blocks, references)
     coverage: Array  # (blocks, references): the share of a block that the reference reaches
 
+    @cached_property
     def blocks(self) -> Array:
         return np.asarray((self.values - STRAY_COST * _STRAYS_SQUARED).max(axis=0).clip(0, 1))
 
-    def score(self) -> Array:
+    @cached_property
+    def scores(self) -> Array:
         """The blocks' mean, less for a small overlap: chance agreement grows as its square root."""
-        total = (self.blocks() ** EMPHASIS * self.coverage).sum(axis=0)
+        total = (self.blocks**EMPHASIS * self.coverage).sum(axis=0)
         overlap = np.sqrt(self.coverage.sum(axis=0) * len(self.coverage) + 1e-6)
         return np.asarray((total / overlap) ** (1 / EMPHASIS))
 
@@ -68,7 +75,7 @@ class Correlations:
         values = self.values - 0.005 * _STRAYS_SQUARED
         peaks = values.max(axis=0)
         votes = np.exp((values - peaks) / 0.04)  # a soft maximum finds the peak between cells
-        x, y, total = np.tensordot(_basis(_STRAYS * STRIDE).T, votes, axes=1)
+        x, y, total = (_STRAY_BASIS @ votes.reshape(len(votes), -1)).reshape(3, *peaks.shape)
         strays = ((x + 1j * y) / total).T
         weights = confidence = (peaks.clip(0, 1) ** 3 * self.coverage).T
         for _ in range(2):
@@ -82,10 +89,8 @@ class Aligner:
     """A probe's fine map, laid out once at every stray."""
 
     def __init__(self, fine: Array) -> None:
-        padded = np.pad(fine, ((STRAY, STRAY), (STRAY, STRAY), (0, 0)), "edge").astype(np.float32)
-        windows = sliding_window_view(padded, (FINE_SIDE, FINE_SIDE, FINE_CHANNELS))
-        tiles = windows.reshape(2 * STRAY + 1, 2 * STRAY + 1, TILES, TILE, TILES, -1)
-        self._tiles = tiles.transpose(2, 4, 0, 1, 3, 5).reshape(TILES**2, len(_STRAYS), -1)
+        cells = fine.view(np.int64).ravel()  # a cell's 8 bytes move as one
+        self._tiles = cells.take(_STRAYED_CELLS).view(np.int8).astype(np.float32)
         energy = _blocks(np.einsum("tsd,tsd->ts", self._tiles, self._tiles))
         self._scale = (1 / np.sqrt(energy + 1)).T[..., None]
 
@@ -106,7 +111,7 @@ class Aligner:
         return np.asarray(warped @ probe / np.sqrt(energy + 1))
 
 
-def stack(maps: list[Array]) -> Array:
+def stack(maps: Array) -> Array:
     """Fine maps as one tall image, with an empty row under each so that none bleeds over."""
     tall = np.zeros((len(maps), FINE_SIDE + 1, FINE_SIDE, FINE_CHANNELS), np.float32)
     tall[:, :-1] = maps

@@ -20,10 +20,8 @@ KEPT_SIZE = 192  # a margin, so that a later model can choose another crop
 
 def cut(frame: Pyramid, square: Square, sighting: Sighting | None = None) -> Sample:
     kept = square.grown(KEPT_SIZE / CROP_SIZE)
-    # Sampling twice as finely and averaging keeps fine creases and halves the noise.
-    fine = frame.view(kept, 2 * KEPT_SIZE, cv2.BORDER_REFLECT)
     arrays = {
-        "image": cv2.resize(fine, (KEPT_SIZE, KEPT_SIZE), interpolation=cv2.INTER_AREA),
+        "image": frame.view(kept, KEPT_SIZE, cv2.BORDER_REFLECT),
         "placement": np.array([square.centre, square.edge], np.complex64) / frame.shape[1],
     }
     if sighting is None:

@@ -8,6 +8,8 @@ import numpy as np
 
 from edge_runtime.domain.arrays import Array, Image
 
+LONGEST_STEP = 1.8  # pixels between samples: bilinear sampling still touches every pixel
+
 
 @dataclass(frozen=True)
 class Square:
@@ -40,7 +42,7 @@ class Pyramid:
         self._levels = [frame]
 
     def view(self, square: Square, size: int, border: int = cv2.BORDER_CONSTANT) -> Image:
-        level = max(0, math.ceil(math.log2(abs(square.edge) / size / math.sqrt(2))))
+        level = max(0, math.ceil(math.log2(abs(square.edge) / size / LONGEST_STEP)))
         shrink = 2**level
         origin = complex(square.to_frame(np.zeros(1), size)[0])
         origin = (origin + 0.5 + 0.5j) / shrink - 0.5 - 0.5j

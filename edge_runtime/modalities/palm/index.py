@@ -1,4 +1,4 @@
-"""Score a palm against others: search poses coarsely, refine, correlate, discount dirt."""
+"""Score a palm against others: search poses coarsely, refine, correlate, discount dirt and luck."""
 
 from collections.abc import Sequence
 
@@ -8,34 +8,38 @@ from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.modality import Recorder, Template, unrecorded
 from edge_runtime.modalities.palm import pictures
 from edge_runtime.modalities.palm.align import Aligner, stack
-from edge_runtime.modalities.palm.crop import CROP_SIZE
-from edge_runtime.modalities.palm.poses import near_search, wide_search
+from edge_runtime.modalities.palm.poses import full_search, near_search
+from edge_runtime.modalities.palm.template import each
+from edge_runtime.modalities.palm.window import dirt_allowance
 
 BATCH = 32  # references at once: their maps stay in the processor's cache
+FEWEST_SIFTED = 256
+SIFTED_ONE_IN = 10  # on real hands, the right key was always within the best 1 in 40
 
 USUAL_SMOOTHNESS = 0.07
 ROUGHEST = 0.02  # noise earns no further benefit of the doubt
-LUCK_GROWTH = 2.9  # levels strangers' scores across sensors, sharp and blurred
-
-HARMLESS = 0.18  # a score this low matches nobody, whatever its cause
-UNSEEN_DIRT = 0.09
-STILLNESS = (0.5, 0.8)  # the share of a score that is unmoved: where doubt begins, and is full
-CLEAN = 0.015  # the dirt that the network reports for clean windows
-DIRT_WEIGHT = 2.0  # the most that is taken off a score, per unit of dirt: it is an estimate
-DIRT_REACH = 16  # pixels: a pose this near the window's own can pick up its dirt
+LUCK_GROWTH = 4.5  # levels strangers' scores across sensors, sharp and blurred
 
 
 class PalmIndex:
     def rank(self, probe: Template, keys: Array) -> Array:
-        search = near_search() if probe.detail["located"] else wide_search()
-        return search.likeness(probe.detail["coarse"], keys)
+        coarse = probe.detail["coarse"]
+        if not probe.detail["located"]:
+            return full_search(is_located=False).likeness(coarse, keys)
+        # One comparison with a blend of the near poses is enough to set most keys aside.
+        blended = near_search().blended_likeness(coarse, keys)
+        kept = min(len(keys), max(FEWEST_SIFTED, len(keys) // SIFTED_ONE_IN))
+        rows = np.argpartition(blended, -kept)[-kept:]
+        likeness = blended - blended.max()
+        likeness[rows] = near_search().likeness(coarse, keys.take(rows, axis=0))
+        return np.asarray(likeness)
 
     def score(
         self, probe: Template, references: Sequence[Template], record: Recorder = unrecorded
     ) -> Array:
         aligner = Aligner(probe.detail["fine"])
         keys = np.stack([reference.key for reference in references])
-        poses = wide_search().best_poses(probe.detail["coarse"], keys)
+        poses = full_search(bool(probe.detail["located"])).best_poses(probe.detail["coarse"], keys)
         batches = (np.s_[at : at + BATCH] for at in range(0, len(references), BATCH))
         return np.concatenate(
             [_score(aligner, probe, references[batch], poses[batch], record) for batch in batches]
@@ -49,14 +53,15 @@ def _score(
     poses: Array,
     record: Recorder,
 ) -> Array:
-    maps = _fine_maps(references)
-    poses = aligner.correlate(maps, poses).refine(poses)
+    maps = stack(each(references, "fine"))
+    # Without landmarks, the size of a crop is less sure, and its pose takes longer to settle.
+    for _ in range(1 if probe.detail["located"] else 2):
+        poses = aligner.correlate(maps, poses).refine(poses)
     correlations = aligner.correlate(maps, poses)
-    scores = correlations.score()
-    scores -= _dirt_allowance(aligner, probe, references, poses, scores)
-    scores /= _luck(probe, references)
-    record("align", lambda: pictures.agreement(correlations.blocks()[:, scores.argmax()]))
-    return np.asarray(scores.clip(0, 1))
+    dirt = dirt_allowance(aligner, probe, references, poses, correlations)
+    scores: Array = (correlations.scores - dirt) / _luck(probe, references)
+    record("align", lambda: pictures.agreement(correlations.blocks[:, scores.argmax()]))
+    return scores.clip(0, 1)
 
 
 def _luck(probe: Template, references: Sequence[Template]) -> Array:
@@ -64,42 +69,5 @@ def _luck(probe: Template, references: Sequence[Template]) -> Array:
 
     Dividing this out is what lets one threshold serve sharp and soft sensors alike.
     """
-    smoothness: Array = (_each(references, "smoothness") + probe.detail["smoothness"]) / 2
-    return np.exp(LUCK_GROWTH * (np.maximum(smoothness, ROUGHEST) - USUAL_SMOOTHNESS))
-
-
-def _dirt_allowance(
-    aligner: Aligner, probe: Template, references: Sequence[Template], poses: Array, scores: Array
-) -> Array:
-    """How much of each score may be dirt on the window, which stays put on the sensor.
-
-    At most, it is what agrees when nothing is moved. Dirt that the network sees in both images is
-    allowed for in full. Some dirt passes for veins, so a score that is nearly all unmoved
-    agreement loses a little too: a true palm that still has plenty to spare.
-    """
-    still, allowance = _still_poses(probe, references), np.zeros_like(scores)
-    rows = np.flatnonzero((np.abs(poses[:, 2] - still[:, 2]) < DIRT_REACH) & (scores > HARMLESS))
-    if len(rows):
-        suspects = [references[row] for row in rows.tolist()]
-        unmoved = aligner.rigid(_fine_maps(suspects), still[rows]).clip(0, None)
-        dirt = np.sqrt(_each(suspects, "dirt").clip(0, None) * max(0, probe.detail["dirt"]))
-        seen = DIRT_WEIGHT * (dirt - CLEAN).clip(0, None)
-        unseen = np.interp(unmoved / scores[rows], STILLNESS, (0, UNSEEN_DIRT))
-        allowance[rows] = np.minimum(unmoved, np.maximum(seen, unseen))
-    return allowance
-
-
-def _fine_maps(references: Sequence[Template]) -> Array:
-    return stack([reference.detail["fine"] for reference in references])
-
-
-def _still_poses(probe: Template, references: Sequence[Template]) -> Array:
-    """The poses that take each point of the sensor to itself."""
-    centre, edge = probe.detail["placement"]
-    centres, edges = _each(references, "placement").T
-    turn = edge / edges
-    return np.stack([turn, turn * 1j, (centre - centres) * CROP_SIZE / edges], axis=1)
-
-
-def _each(references: Sequence[Template], name: str) -> Array:
-    return np.array([reference.detail[name] for reference in references])
+    smoothness = (each(references, "smoothness") + probe.detail["smoothness"]) / 2
+    return np.asarray(np.exp(LUCK_GROWTH * (smoothness.clip(ROUGHEST, None) - USUAL_SMOOTHNESS)))

@@ -1,16 +1,16 @@
-"""Find the finger valleys and the wrist: one look at the whole frame, one at the hand upright."""
+"""Find the finger valleys and the wrist: first in the whole frame, then with the hand upright."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from edge_runtime.domain.arrays import Array, Image
+from edge_runtime.domain.arrays import Array, Arrays, Image
 from edge_runtime.inference.engines import Engine
 from edge_runtime.modalities.palm.geometry import Pyramid, Square
 
 VIEW_SIZE = 96
-VIEW_SPANS = 4.0  # the second look takes in the palm, the wrist and half of the fingers
+VIEW_SPANS = 4.0  # a later look takes in the palm, the wrist and half of the fingers
 VIEW_DROP = 0.77  # spans from the valleys to the middle of that look
 CELL = 8
 LANDMARKS = 4
@@ -18,8 +18,10 @@ VOTING_RADIUS = 1.5  # spans from the palm's centre within which cells are train
 TRUST = 3  # a vote counts as its expected error to this negative power
 PALM_LENGTH = 2.2  # spans from the valleys to the wrist, on an average hand
 
+MOST_LOOKS = 4
+SETTLED = 0.1  # of a view's side: the next look would be much the same
 GLIMPSE = -2.0  # the first look's logit from which a second is worth its time
-CERTAINTY = 3.0  # the second look's logit from which this is a hand
+CERTAINTY = 3.0  # the last look's logit from which this is a hand
 
 _AXIS = np.arange(VIEW_SIZE // CELL) * CELL + (CELL - 1) / 2
 CELLS = (_AXIS + 1j * _AXIS[:, None]).astype(np.complex64)
@@ -46,11 +48,20 @@ class Sighting:
 
 
 def locate(network: Engine, frame: Pyramid) -> Sighting | None:
+    """Look again, each time at where the hand was last seen, until it stays there."""
     height, width = frame.shape
-    sighting = _look(network, frame, Square(complex(width - 1, height - 1) / 2, max(height, width)))
-    if sighting.confidence < GLIMPSE:
-        return None
-    return _look(network, frame, sighting.square(VIEW_SPANS, VIEW_DROP))
+    view, sighting = Square(complex(width - 1, height - 1) / 2, max(height, width)), None
+    for _ in range(MOST_LOOKS):
+        outputs = network(standardise(frame.view(view, VIEW_SIZE))[..., None])
+        if sighting is None and outputs["palm"][..., 0].max() < GLIMPSE:
+            return None
+        is_first, sighting = sighting is None, _decode(outputs, view)
+        looked, view = view, sighting.square(VIEW_SPANS, VIEW_DROP)
+        if not is_first and np.abs(view.corners() - looked.corners()).max() < SETTLED * abs(
+            view.edge
+        ):
+            break
+    return sighting
 
 
 def standardise(view: Image) -> Array:
@@ -60,8 +71,7 @@ def standardise(view: Image) -> Array:
     return np.clip((root - mean) / (deviation + 0.3), -4, 4)
 
 
-def _look(network: Engine, frame: Pyramid, square: Square) -> Sighting:
-    outputs = network(standardise(frame.view(square, VIEW_SIZE))[..., None])
+def _decode(outputs: Arrays, square: Square) -> Sighting:
     on_palm, on_right = outputs["palm"].reshape(-1, 2).T
     cells = CELLS.reshape(-1, 1)
     votes = cells + CELL * outputs["votes"].reshape(-1, 2 * LANDMARKS).view(np.complex64)

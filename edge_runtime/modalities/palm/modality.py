@@ -40,6 +40,8 @@ class Palm:
             return Retry(hint)
         prepared = prepare(crop, self.enhance)
         record("enhance", lambda: pictures.signed(prepared[..., 0]))
+        if "landmarks" not in sample.arrays and (hint := quality.judge_surface(prepared[..., 1])):
+            return Retry(hint)
         maps = self.descriptor(prepared)
         if hint := quality.judge_verdict(maps["verdict"]):
             return Retry(hint)

@@ -29,7 +29,7 @@ def enlarged(image: Image) -> Array:
 
 def signed(field: Array) -> Array:
     """Zero as mid-grey. Three channels give colour."""
-    return enlarged(np.clip(128 + 50 * field / (field.std() + 1e-6), 0, 255).astype(np.uint8))
+    return enlarged(np.clip(128 + field * (50 / (field.std() + 1e-6)), 0, 255).astype(np.uint8))
 
 
 def agreement(blocks: Array) -> Array:

@@ -48,6 +48,11 @@ class PoseSearch:
         parts = [self._compare(views, keys[at : at + KEYS_AT_ONCE]).max(axis=0) for at in starts]
         return np.concatenate(parts)
 
+    def blended_likeness(self, coarse: Array, keys: Array) -> Array:
+        """Each key's likeness to the mean of the probe at all poses."""
+        blend = np.rint(self._views(coarse).mean(axis=0, keepdims=True)).astype(np.int8)
+        return np.asarray(_products(blend, keys)[0])
+
     def best_poses(self, coarse: Array, keys: Array) -> Array:
         return np.asarray(self._poses[self._compare(self._views(coarse), keys).argmax(axis=0)])
 
@@ -57,9 +62,13 @@ class PoseSearch:
         return np.asarray(cells.take(self._cells).view(np.int8))
 
     def _compare(self, views: Array, keys: Array) -> Array:
-        # Not with `out=`: simsimd 6.5 then miscounts references to None, and Python 3.11 aborts.
-        products = simsimd.cdist(views, keys, metric="dot", out_dtype="float32")
-        return np.asarray(np.asarray(products).reshape(len(views), -1) * self._weights)
+        return np.asarray(_products(views, keys) * self._weights)
+
+
+def _products(views: Array, keys: Array) -> Array:
+    # Not with `out=`: simsimd 6.5 then miscounts references to None, and Python 3.11 aborts.
+    products = simsimd.cdist(views, keys, metric="dot", out_dtype="float32")
+    return np.asarray(products).reshape(len(views), -1)
 
 
 @cache
@@ -69,6 +78,8 @@ def near_search() -> PoseSearch:
 
 
 @cache
-def wide_search() -> PoseSearch:
-    """Covers a shift of over a third of the crop, with 25 degrees of turn."""
+def full_search(is_located: bool) -> PoseSearch:
+    """Without landmarks, it covers a shift of over a third of the crop with 25 degrees of turn."""
+    if is_located:
+        return PoseSearch(reach=3, degrees=(0, -10, 10))
     return PoseSearch(reach=6, degrees=(0, -10, 10, -20, 20))

@@ -1,5 +1,6 @@
 """Judge a frame, a palm's place in it and its crop. Each check gives a hint, or None."""
 
+import cv2
 import numpy as np
 
 from edge_runtime.domain.arrays import Array, Image
@@ -13,6 +14,7 @@ FILLS_FRAME = 0.5  # of the frame's short side: a crop this large is cut off for
 DARKEST_MEAN = 20
 SATURATED = 248  # not 255: a colour camera's channels clip one by one
 MOST_SATURATED = 0.2
+MOST_CONTRAST, MOST_GRAIN = 1.88, 0.65  # just beyond palm crops that were stretched to full range
 
 _AXIS = np.linspace(-0.475, 0.475, 20)
 _GRID = (_AXIS + 1j * _AXIS[:, None]).ravel()
@@ -44,6 +46,13 @@ def judge_light(crop: Image) -> Hint | None:
     if np.count_nonzero(pixels >= SATURATED) > MOST_SATURATED * pixels.size:
         return Hint.TOO_BRIGHT
     return Hint.TOO_DARK if pixels.mean() < DARKEST_MEAN else None
+
+
+def judge_surface(relief: Array) -> Hint | None:
+    """For crops, where no hand vouches for the palm: skin is never this harsh or grainy."""
+    contrast = cv2.norm(relief, cv2.NORM_L1) / relief.size
+    grain = cv2.norm(relief, cv2.blur(relief, (3, 3)), cv2.NORM_L1) / relief.size
+    return Hint.NO_HAND if contrast > MOST_CONTRAST or grain > MOST_GRAIN else None
 
 
 def judge_verdict(logits: Array) -> Hint | None:

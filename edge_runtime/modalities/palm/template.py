@@ -5,6 +5,8 @@ the sample's `placement`, the network's estimate of `dirt`, and whether the palm
 The key is every other cell of `coarse`.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -21,7 +23,7 @@ KEY_CELLS = np.s_[1::2, 1::2]
 SPINS = (0, 1, 2, 2)
 
 # In cells. What is broader than this is anatomy and lighting, which strangers share.
-COARSE_DETAIL = 3.0
+COARSE_DETAIL = 2.0
 FINE_DETAIL = 1.0
 
 
@@ -37,6 +39,11 @@ def make_template(maps: Arrays, sample: Sample) -> Template:
         "located": np.asarray("landmarks" in sample.arrays),
     }
     return Template(coarse[KEY_CELLS].ravel(), detail)
+
+
+def each(templates: Sequence[Template], name: str) -> Array:
+    """One array of the detail from every template, stacked."""
+    return np.array([template.detail[name] for template in templates])
 
 
 def _whiten(cells: Array, sigma: float, damping: float) -> Array:

@@ -1,0 +1,57 @@
+"""How much of a score may be dirt on the window, which stays put on the sensor.
+
+At most, it is what agrees when nothing is moved. Dirt that the network sees in both images is
+allowed for in full. Some dirt passes for veins, but gives itself away: it agrees only unmoved, and
+only in patches, where a true palm agrees all over.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.modality import Template
+from edge_runtime.modalities.palm.align import Aligner, Correlations, stack
+from edge_runtime.modalities.palm.crop import CROP_SIZE
+from edge_runtime.modalities.palm.template import each
+
+HARMLESS = 0.18  # a score this low matches nobody, whatever its cause
+REACH = 16  # pixels: a pose this near the sensor's own can pick up its dirt
+
+CLEAN = 0.015  # the dirt that the network reports for clean windows
+SEEN_WEIGHT = 2.0  # its figure is an estimate, and of an average
+
+UNSEEN = 0.09
+STILLNESS = (0.45, 0.75)  # unmoved agreement over the score: where doubt begins, and is full
+EVENNESS = (0.52, 0.66)  # the weak blocks over the score: up to where doubt is full, and where none
+WEAK_BLOCK = 5  # by rank: a tenth of the way up
+
+
+def dirt_allowance(
+    aligner: Aligner,
+    probe: Template,
+    references: Sequence[Template],
+    poses: Array,
+    correlations: Correlations,
+) -> Array:
+    scores, still = correlations.scores, _still_poses(probe, references)
+    allowance = np.zeros_like(scores)
+    rows = np.flatnonzero((np.abs(poses[:, 2] - still[:, 2]) < REACH) & (scores > HARMLESS))
+    if len(rows):
+        suspects = [references[row] for row in rows.tolist()]
+        unmoved = aligner.rigid(stack(each(suspects, "fine")), still[rows]).clip(0, None)
+        dirt = np.sqrt(each(suspects, "dirt").clip(0, None) * max(0, probe.detail["dirt"]))
+        seen = SEEN_WEIGHT * (dirt - CLEAN)
+        weak = np.sort(correlations.blocks[:, rows], axis=0)[WEAK_BLOCK]
+        unseen = np.interp(unmoved / scores[rows], STILLNESS, (0, UNSEEN))
+        unseen *= np.interp(weak / scores[rows], EVENNESS, (1, 0))
+        allowance[rows] = np.minimum(unmoved, np.maximum(seen, unseen))
+    return allowance
+
+
+def _still_poses(probe: Template, references: Sequence[Template]) -> Array:
+    """The poses that take each point of the sensor to itself."""
+    centre, edge = probe.detail["placement"]
+    centres, edges = each(references, "placement").T
+    turn = edge / edges
+    return np.stack([turn, turn * 1j, (centre - centres) * CROP_SIZE / edges], axis=1)
