@@ -1,6 +1,6 @@
 """Find the finger valleys and the wrist: first in the whole frame, then with the hand upright."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -18,10 +18,15 @@ VOTING_RADIUS = 1.5  # spans from the palm's centre within which cells are train
 TRUST = 3  # a vote counts as its expected error to this negative power
 PALM_LENGTH = 2.2  # spans from the valleys to the wrist, on an average hand
 
-MOST_LOOKS = 4
+STEP_BACK = 1.4
+MOST_CLOSE_UPS = 3
 SETTLED = 0.1  # of a view's side: the next look would be much the same
-GLIMPSE = -2.0  # the first look's logit from which a second is worth its time
-CERTAINTY = 3.0  # the last look's logit from which this is a hand
+
+# Logits. A real hand convinces from afar and from close by; a chance likeness seldom does both.
+GLIMPSE = -0.5
+LIKELY = 2.5
+CERTAINTY = 3.8
+JOINT_CERTAINTY = 7.0
 
 _AXIS = np.arange(VIEW_SIZE // CELL) * CELL + (CELL - 1) / 2
 CELLS = (_AXIS + 1j * _AXIS[:, None]).astype(np.complex64)
@@ -33,6 +38,7 @@ class Sighting:
     landmarks: Array  # with the fingers up: left, middle and right valley, then the wrist
     confidence: float
     side: str
+    is_confirmed: bool = False
 
     def square(self, spans: float, drop: float) -> Square:
         """An upright square `spans` wide, whose centre lies `drop` spans below the valleys.
@@ -48,20 +54,22 @@ class Sighting:
 
 
 def locate(network: Engine, frame: Pyramid) -> Sighting | None:
-    """Look again, each time at where the hand was last seen, until it stays there."""
+    """Try the whole frame and, if a hand was only glimpsed, step back: it may be very close.
+
+    A likely hand that no close-up confirms is returned as it was first seen, unconfirmed.
+    """
     height, width = frame.shape
-    view, sighting = Square(complex(width - 1, height - 1) / 2, max(height, width)), None
-    for _ in range(MOST_LOOKS):
-        outputs = network(standardise(frame.view(view, VIEW_SIZE))[..., None])
-        if sighting is None and outputs["palm"][..., 0].max() < GLIMPSE:
-            return None
-        is_first, sighting = sighting is None, _decode(outputs, view)
-        looked, view = view, sighting.square(VIEW_SPANS, VIEW_DROP)
-        if not is_first and np.abs(view.corners() - looked.corners()).max() < SETTLED * abs(
-            view.edge
-        ):
+    whole, likely = Square(complex(width - 1, height - 1) / 2, max(height, width)), None
+    for view in (whole, whole.grown(STEP_BACK)):
+        outputs = _look(network, frame, view)
+        if outputs["palm"][..., 0].max() < GLIMPSE:
             break
-    return sighting
+        first = _decode(outputs, view)
+        last = _settle(network, frame, first)
+        if _confirms(last, first):
+            return replace(last, is_confirmed=True)
+        likely = likely or (first if first.confidence >= LIKELY else None)
+    return likely
 
 
 def standardise(view: Image) -> Array:
@@ -69,6 +77,27 @@ def standardise(view: Image) -> Array:
     root = cv2.LUT(view, _ROOT)
     mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(root))
     return np.clip((root - mean) / (deviation + 0.3), -4, 4)
+
+
+def _settle(network: Engine, frame: Pyramid, sighting: Sighting) -> Sighting:
+    """Look closely at where the hand was last seen, until it stays there."""
+    view = sighting.square(VIEW_SPANS, VIEW_DROP)
+    for _ in range(MOST_CLOSE_UPS):
+        sighting = _decode(_look(network, frame, view), view)
+        looked, view = view, sighting.square(VIEW_SPANS, VIEW_DROP)
+        if np.abs(view.corners() - looked.corners()).max() < SETTLED * abs(view.edge):
+            break
+    return sighting
+
+
+def _confirms(last: Sighting, first: Sighting) -> bool:
+    is_same_size = 0.5 < abs(last.square(1, 0).edge / first.square(1, 0).edge) < 2
+    is_certain = last.confidence >= max(CERTAINTY, JOINT_CERTAINTY - first.confidence)
+    return is_same_size and is_certain
+
+
+def _look(network: Engine, frame: Pyramid, view: Square) -> Arrays:
+    return network(standardise(frame.view(view, VIEW_SIZE))[..., None])
 
 
 def _decode(outputs: Arrays, square: Square) -> Sighting:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import cv2
+
 from edge_runtime.domain.arrays import Array, Image
 from edge_runtime.domain.errors import BundleError
 from edge_runtime.domain.modality import Framing, Reader, Recorder, Sample, Template, unrecorded
@@ -31,7 +33,9 @@ class Palm:
     def reader(self, framing: Framing) -> Reader:
         if framing.cropped:
             return CropReader()
-        return GuidedReader(framing.crop) if framing.crop else LocatingReader(self.locator)
+        if framing.crop:
+            return GuidedReader(framing.crop)
+        return LocatingReader(self.locator, self._is_palm)
 
     def encode(self, sample: Sample, record: Recorder = unrecorded) -> Template | Retry:
         crop = crop_of(sample)
@@ -40,14 +44,17 @@ class Palm:
             return Retry(hint)
         prepared = prepare(crop, self.enhance)
         record("enhance", lambda: pictures.signed(prepared[..., 0]))
-        if "landmarks" not in sample.arrays and (hint := quality.judge_surface(prepared[..., 1])):
-            return Retry(hint)
         maps = self.descriptor(prepared)
-        if hint := quality.judge_verdict(maps["verdict"]):
+        relief, is_located = cv2.extractChannel(prepared, 1), "landmarks" in sample.arrays
+        if hint := quality.judge_content(relief, maps["verdict"], is_located=is_located):
             return Retry(hint)
         template = make_template(maps, sample)
         record("describe", lambda: pictures.signed(template.detail["fine"][..., [0, 4, 5]]))
         return template
+
+    def _is_palm(self, crop: Image) -> bool:
+        prepared = prepare(crop, self.enhance)
+        return quality.is_surely_palm(prepared[..., 1], self.descriptor(prepared)["verdict"])
 
 
 def load(bundle: Bundle) -> Palm:

@@ -14,24 +14,41 @@ FILLS_FRAME = 0.5  # of the frame's short side: a crop this large is cut off for
 DARKEST_MEAN = 20
 SATURATED = 248  # not 255: a colour camera's channels clip one by one
 MOST_SATURATED = 0.2
-MOST_CONTRAST, MOST_GRAIN = 1.88, 0.65  # just beyond palm crops that were stretched to full range
+LIT = 40
+SMOOTH = 0.06  # the mean step between sparse samples, over their mean
+
+# The network's logits. With a hand seen around it, a deeply folded palm is still a palm.
+LOCATOR_VOUCHES = 2.5
+SURE = 2.5
+
+# Of the relief. Blank walls lie below the first, and crops stretched to full range below the rest.
+LEAST_TEXTURE = 0.055
+LEAST_TEXTURE_IN_HAND = 0.02  # a noisy sensor hides some
+MOST_CONTRAST = 1.88
+MOST_GRAIN = 0.65
 
 _AXIS = np.linspace(-0.475, 0.475, 20)
 _GRID = (_AXIS + 1j * _AXIS[:, None]).ravel()
 
 
 def is_blank(frame: Image) -> bool:
-    step = max(1, min(frame.shape) // 24)
-    return int(np.ptp(frame[::step, ::step])) <= FLAT_RANGE
+    return int(np.ptp(_sparse(frame))) <= FLAT_RANGE
+
+
+def is_filled(frame: Image) -> bool:
+    """Is most of the frame lit, and smooth, as when something is right before the lamp?"""
+    levels = _sparse(frame).astype(np.float32)
+    is_lit = np.count_nonzero(levels > LIT) > 0.7 * levels.size
+    return bool(is_lit and np.abs(np.diff(levels)).mean() < SMOOTH * levels.mean())
 
 
 def judge_place(crop: Square, shape: tuple[int, ...]) -> Hint | None:
     if share_outside(crop, shape) > MOST_OUTSIDE:
-        return Hint.TOO_CLOSE if fills_frame(crop, shape) else Hint.OFF_CENTRE
+        return Hint.TOO_CLOSE if fills(crop, shape) else Hint.OFF_CENTRE
     return Hint.TOO_FAR if abs(crop.edge) < SMALLEST_CROP else None
 
 
-def fills_frame(crop: Square, shape: tuple[int, ...]) -> bool:
+def fills(crop: Square, shape: tuple[int, ...]) -> bool:
     return abs(crop.edge) > FILLS_FRAME * min(shape)
 
 
@@ -48,13 +65,37 @@ def judge_light(crop: Image) -> Hint | None:
     return Hint.TOO_DARK if pixels.mean() < DARKEST_MEAN else None
 
 
-def judge_surface(relief: Array) -> Hint | None:
-    """For crops, where no hand vouches for the palm: skin is never this harsh or grainy."""
-    contrast = cv2.norm(relief, cv2.NORM_L1) / relief.size
-    grain = cv2.norm(relief, cv2.blur(relief, (3, 3)), cv2.NORM_L1) / relief.size
-    return Hint.NO_HAND if contrast > MOST_CONTRAST or grain > MOST_GRAIN else None
+def judge_content(relief: Array, verdict: Array, *, is_located: bool) -> Hint | None:
+    """From a crop's relief, and the network's logits for a sharp, a blurred and no palm."""
+    sharp, blurred, no_palm = verdict.mean(axis=(0, 1))
+    if no_palm - LOCATOR_VOUCHES * is_located > max(sharp, blurred):
+        return Hint.NO_HAND
+    if blurred > sharp:
+        return Hint.BLURRED
+    if is_located:
+        return Hint.BLURRED if _texture(relief) < LEAST_TEXTURE_IN_HAND else None
+    return None if _could_be_skin(relief) else Hint.NO_HAND
 
 
-def judge_verdict(logits: Array) -> Hint | None:
-    """The descriptor network's opinion, cell by cell: a sharp palm, a blurred one, or no palm."""
-    return (None, Hint.BLURRED, Hint.NO_HAND)[int(logits.sum(axis=(0, 1)).argmax())]
+def is_surely_palm(relief: Array, verdict: Array) -> bool:
+    sharp, blurred, no_palm = verdict.mean(axis=(0, 1))
+    return bool(max(sharp, blurred) - no_palm > SURE) and _could_be_skin(relief)
+
+
+def _could_be_skin(relief: Array) -> bool:
+    is_harsh = np.abs(relief).mean() > MOST_CONTRAST or _detail(relief, 3) > MOST_GRAIN
+    return not is_harsh and _texture(relief) >= LEAST_TEXTURE
+
+
+def _texture(relief: Array) -> float:
+    """Contrast at the size of veins, less what pixel noise alone would leave there."""
+    return _detail(cv2.blur(relief, (5, 5)), 11) - _detail(relief, 3) / 4
+
+
+def _detail(field: Array, size: int) -> float:
+    return cv2.norm(field, cv2.blur(field, (size, size)), cv2.NORM_L1) / field.size
+
+
+def _sparse(frame: Image) -> Image:
+    step = max(1, min(frame.shape) // 24)
+    return frame[::step, ::step]

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from edge_runtime.domain.arrays import Image
@@ -10,32 +11,36 @@ from edge_runtime.domain.modality import FixedCrop, Recorder, Sample, unrecorded
 from edge_runtime.domain.results import Hint, Retry
 from edge_runtime.inference.engines import Engine
 from edge_runtime.modalities.palm import pictures, quality
-from edge_runtime.modalities.palm.crop import CROP_DROP, CROP_SPANS, already_cut, cut
+from edge_runtime.modalities.palm.crop import CROP_DROP, CROP_SIZE, CROP_SPANS, already_cut, cut
 from edge_runtime.modalities.palm.geometry import Pyramid, Square
-from edge_runtime.modalities.palm.locate import CERTAINTY, locate
+from edge_runtime.modalities.palm.locate import locate
 
 
 @dataclass(frozen=True)
 class LocatingReader:
     network: Engine
+    is_palm: Callable[[Image], bool]
 
     def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
         if quality.is_blank(frame):
             return Retry(Hint.NO_HAND)
         pyramid = Pyramid(frame)
         sighting = locate(self.network, pyramid)
-        if sighting is None:
-            return Retry(Hint.NO_HAND)
+        if sighting is None or not sighting.is_confirmed:
+            is_large = sighting and quality.fills(sighting.square(CROP_SPANS, 0), frame.shape)
+            is_close = is_large or self._is_all_palm(frame, pyramid)
+            return Retry(Hint.TOO_CLOSE if is_close else Hint.NO_HAND)
         square = sighting.square(CROP_SPANS, CROP_DROP)
         record("locate", lambda: pictures.marked(frame, square, sighting.landmarks))
-        if sighting.confidence < CERTAINTY:
-            # Something was glimpsed. If it fills the frame, the fingers may be out of view.
-            return Retry(
-                Hint.TOO_CLOSE if quality.fills_frame(square, frame.shape) else Hint.NO_HAND
-            )
         if hint := quality.judge_place(square, frame.shape):
             return Retry(hint)
         return cut(pyramid, square, sighting)
+
+    def _is_all_palm(self, frame: Image, pyramid: Pyramid) -> bool:
+        """With the fingers out of view, there is nothing to locate."""
+        height, width = frame.shape
+        middle = Square(complex(width - 1, height - 1) / 2, min(height, width))
+        return quality.is_filled(frame) and self.is_palm(pyramid.view(middle, CROP_SIZE))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint test-bookworm test-tflite-runtime test-install model
+
+demo: $(VENV)/has-runtime
+	$(BIN)/edgeid demo
+
+test: $(VENV)/has-test
+	$(BIN)/pytest -n auto $(TESTS)
+
+lint: $(VENV)/has-lint $(VENV)/has-export
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Raspberry Pi OS Bookworm holds NumPy at 1.24, which rules out later OpenCV releases.
+test-bookworm:
+	$(MAKE) test VENV=.venv-bookworm TESTS=--ignore=tests/export \
+		PINS="numpy==1.24.2 opencv-python-headless==4.11.0.86"
+
+# tflite-runtime is LiteRT under its earlier name. It needs Python 3.11 and NumPy 1.
+test-tflite-runtime:
+	$(MAKE) .venv-tflite/has-test VENV=.venv-tflite \
+		PINS="numpy==1.24.2 opencv-python-headless==4.11.0.86 tflite-runtime==2.14.0"
+	.venv-tflite/bin/pip uninstall --quiet --yes ai-edge-litert
+	.venv-tflite/bin/pytest -n auto tests/inference tests/modalities
+
+# Run the demo outside the checkout, installed from a wheel and from the last commit.
+test-install: $(VENV)/has-runtime
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir "$$scratch" .; \
+	cd "$$scratch"; $(PYTHON) -m venv venv; \
+	for source in edgeid-*.whl "git+file://$(CURDIR)"; do \
+		venv/bin/pip install --quiet "$$source"; \
+		venv/bin/edgeid demo; \
+		venv/bin/pip uninstall --quiet --yes edgeid; \
+	done
+
+model: $(VENV)/has-export
+	$(BIN)/edgeid train --out build/palm
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-runtime: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable . $(PINS)
+	@touch $@
+
+$(VENV)/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]" $(PINS)
+	@touch $@

@@ -1,0 +1,75 @@
+"""Decrypt every page of the store's files, as someone with the key could, and look for remains."""
+
+import random
+from contextlib import closing
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from edge_runtime.domain.modality import Capture, Sample, Template
+from edge_runtime.operations.people import erase
+from edge_runtime.store.database import Database
+from edge_runtime.store.people import People
+from edge_runtime.store.templates import Templates
+
+PAGE, RESERVED, SALT = 4096, 80, 16
+LOG_HEADER, FRAME_HEADER = 32, 24
+
+
+def plaintext(home):
+    key = algorithms.AES(bytes.fromhex((home / "store.key").read_text()))
+    main, log = (home / "store.db").read_bytes(), (home / "store.db-wal").read_bytes()
+    pages = [main[at : at + PAGE] for at in range(0, len(main), PAGE)]
+    pages += [
+        log[at : at + PAGE]
+        for at in range(LOG_HEADER + FRAME_HEADER, len(log), PAGE + FRAME_HEADER)
+    ]
+    return b"".join(
+        Cipher(key, modes.CBC(page[-RESERVED:][:16])).decryptor().update(page[:-RESERVED])
+        for page in pages
+    )
+
+
+def test_nothing_of_a_removed_person_is_left(recognizer, home):
+    database = recognizer.registry().database
+    [(key, sample)] = database.execute(
+        """SELECT key, arrays FROM templates JOIN samples ON sample_id = samples.id
+           JOIN people ON person_id = people.id WHERE name = 'second' LIMIT 1"""
+    )
+    traces = [b"second", key[:32], sample[20_000:20_032]]
+    assert all(trace in plaintext(home) for trace in traces)
+    recognizer.remove("second")
+    assert not any(trace in plaintext(home) for trace in traces)
+    assert b"first" in plaintext(home)
+
+
+def test_nor_after_pages_have_been_split_and_merged(home):
+    """SQLite can leave stale copies of the rows that it moves, which secure_delete never sees."""
+    rng = random.Random(0)
+    with closing(Database(home, create=True)) as database:
+        people, templates = People(database), Templates(database, "palm", "model")
+        names = [f"<{rng.getrandbits(48):012x}>" + "x" * rng.randrange(60) for _ in range(900)]
+        with database.transaction():
+            for name in names:
+                marks = np.frombuffer(name[:14].encode() * rng.randrange(5, 40), np.int8)
+                person_id = people.add(name)
+                capture = Capture(Sample({"image": marks}), Template(marks, {"map": marks}))
+                templates.add(person_id, templates.add_credential(person_id, None), capture)
+        rng.shuffle(names)
+        for start in range(0, 800, 100):
+            erase(people, names[start : start + 100])
+            remains = plaintext(home)
+            assert not [name for name in names[: start + 100] if name[:14].encode() in remains]
+        assert all(name.encode() in remains for name in names[800:])
+
+
+def test_an_erasure_that_was_cut_short_is_finished_at_the_next_opening(
+    recognizer, home, monkeypatch
+):
+    with monkeypatch.context() as killed:
+        killed.setattr(Database, "_scrub", lambda _: None)
+        recognizer.remove("second")
+    assert b"second" in plaintext(home)
+    with closing(Database(home, create=False)) as database:
+        assert database.execute("SELECT * FROM unscrubbed") == []
+    assert b"second" not in plaintext(home)
