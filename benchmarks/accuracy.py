@@ -28,6 +28,8 @@ from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.evaluation.figures import figures
 from edge_runtime.evaluation.protocol import Evaluation, evaluate
 from edge_runtime.inference.bundle import Bundle
+from edge_runtime.modalities.palm.geometry import Pyramid, Square
+from edge_runtime.modalities.palm.locate import locate
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.simulation import rig
 
@@ -68,8 +70,10 @@ def show(label: str, evaluation: Evaluation, *keys: str) -> None:
 
 
 def errors() -> None:
-    for name in (*MAIN_SETS, "polyu-guided", "close-hands", "open-hands"):
+    for name in (*MAIN_SETS, "polyu-guided", "close-hands"):
         show(name, default(name), "fta", "eer", "rank_1", "fnir", "fpir", "wrong_person")
+    # Its folders 003 and 004 show the same two palms as 002 and 001.
+    show("open-hands 1-2", run("open-hands", palms=range(3)), "fta", "eer", "fnir", "fpir")
     show("polyu-crops 121-300", run("polyu-crops", palms=range(121, 301)), "fta", "eer")
 
 
@@ -108,12 +112,19 @@ def thresholds() -> None:
     shipped = Bundle.load("palm").manifest.calibration
     print(casia, polyu, shipped, sep="\n")
     assert shipped
+    for name in MAIN_SETS:
+        points = (
+            default(name).comparisons.at_threshold(shipped.threshold(10.0**-power))
+            for power in range(3, 8)
+        )
+        print(name, "at settings of 1e-3 to 1e-7:", [point.false_matches.count for point in points])
     trials = {
         "casia-hands": {
             "150 specks": window(150, 3, 0.5),
             "150 faint specks": window(150, 3, 0.15),
             "150 blots": window(150, 8, 0.3),
             "30 scratches": window(30, 3, 0.4, rig.scratches),
+            "30 faint scratches": window(30, 3, 0.1, rig.scratches),
             "blurred 2.5 px": lambda image: cv2.GaussianBlur(image, (0, 0), 2.5),
             "320x240": lambda image: cv2.resize(image, (320, 240), interpolation=cv2.INTER_AREA),
         },
@@ -152,6 +163,26 @@ def located() -> None:
         print(name, f"{(own >= pipeline.policy.threshold(5)).sum()} of {len(items)}", sep=" | ")
 
 
+def tolerance() -> None:
+    """Session 2 crops, cut a third of their side away and turned 20 degrees, against session 1."""
+    frames, crops = pipeline_for("frames"), pipeline_for("crops")
+    locator, rng, best = frames.bundle.engine("locate"), np.random.default_rng(0), []
+    for palm in sorted((DATA / "palm/casia-hands").iterdir()):
+        templates = []
+        for path in sorted(palm.iterdir()):
+            frame = Pyramid(read_image(path))
+            square = locate(locator, frame).square(1.2, 0.95)
+            if path.name.startswith("2"):
+                shift = square.edge / 3 * 1j ** rng.integers(4)
+                turn = np.exp(1j * np.radians(rng.choice([-20, 20])))
+                square = Square(square.centre + shift, square.edge * turn)
+            templates.append(getattr(crops.capture(frame.view(square, 128)), "template", None))
+        enrolled = [template for template in templates[:3] if template]
+        best += [crops.modality.index.score(one, enrolled).max() for one in templates[3:] if one]
+    matched = (np.array(best) >= crops.policy.threshold(3)).sum()
+    print(f"of 180, {len(best)} were usable and {matched} verified")
+
+
 def junk() -> None:
     """Things that are no palm, enlarged to frames or given as crops."""
     for name in ("face/lfw", "face/orl", "texture/kth-tips2", "objects/coil-20"):
@@ -167,7 +198,10 @@ def junk() -> None:
             print(name, kind, f"{tally['taken']} of {len(images)} taken for a palm", sep=" | ")
 
 
-SECTIONS = {section.__name__: section for section in (errors, thresholds, located, junk, ablations)}
+SECTIONS = {
+    section.__name__: section
+    for section in (errors, thresholds, located, tolerance, junk, ablations)
+}
 
 if __name__ == "__main__":
     for wanted in sys.argv[2:] or SECTIONS:

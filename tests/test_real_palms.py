@@ -82,6 +82,10 @@ def test_equal_error_on_polyu(polyu):
     assert polyu.equal_error().mean_error <= 0.0002
 
 
+def test_a_guided_rig_with_a_fixed_crop(evaluated):
+    assert evaluated("polyu-guided").open_set.missed.count == 0
+
+
 def test_a_door_with_half_the_people_enrolled(evaluated):
     door = evaluated("casia-hands").open_set
     assert door.missed.value <= 0.01

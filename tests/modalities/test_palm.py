@@ -78,7 +78,7 @@ def test_the_side_is_told(pipeline, photo):
         (lambda frame: cv2.GaussianBlur(frame, (0, 0), 7), Hint.BLURRED),
         (lambda frame: cv2.resize(frame, (200, 150), interpolation=cv2.INTER_AREA), Hint.TOO_FAR),
         (lambda frame: moved(frame, zoom=4, shift=(0, -200)), Hint.TOO_CLOSE),
-        (lambda frame: moved(frame, shift=(0, 200)), Hint.OFF_CENTRE),
+        (lambda frame: moved(frame, shift=(350, 0)), Hint.OFF_CENTRE),
     ],
 )
 def test_a_spoilt_frame_gets_a_true_hint(pipeline, photo, spoil, hint):
@@ -130,6 +130,16 @@ def test_specks_on_the_window_do_not_make_strangers_match(crop_pipeline, count, 
     ]
     scores = [likeness(crop_pipeline, crops[0], crop) for crop in crops[1:]]
     assert max(scores) < crop_pipeline.policy.threshold(1)
+
+
+def test_scratches_on_the_window_do_not_make_strangers_match(pipeline):
+    marks = 1 - rig.scratches(np.random.default_rng(0), camera.SHAPE, 40, 3)
+    window = 1 - 0.3 * marks / marks.max()
+    frames = [
+        (camera.photograph(camera.hand_of(one), 0) * window).astype(np.uint8) for one in range(6)
+    ]
+    scores = [likeness(pipeline, frames[0], frame) for frame in frames[1:]]
+    assert max(scores) < pipeline.policy.threshold(1)
 
 
 def test_a_guided_rig_uses_its_fixed_crop(home):

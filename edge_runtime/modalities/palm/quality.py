@@ -22,10 +22,9 @@ LOCATOR_VOUCHES = 2.5
 SURE = 2.5
 
 # Of the relief. Blank walls lie below the first, and crops stretched to full range below the rest.
-LEAST_TEXTURE = 0.055
-LEAST_TEXTURE_IN_HAND = 0.02  # a noisy sensor hides some
-MOST_CONTRAST = 1.88
-MOST_GRAIN = 0.65
+LEAST_TEXTURE = 0.025
+MOST_CONTRAST = 1.9
+MOST_GRAIN = 0.7
 
 _AXIS = np.linspace(-0.475, 0.475, 20)
 _GRID = (_AXIS + 1j * _AXIS[:, None]).ravel()
@@ -73,7 +72,7 @@ def judge_content(relief: Array, verdict: Array, *, is_located: bool) -> Hint | 
     if blurred > sharp:
         return Hint.BLURRED
     if is_located:
-        return Hint.BLURRED if _texture(relief) < LEAST_TEXTURE_IN_HAND else None
+        return Hint.BLURRED if _texture(relief) < LEAST_TEXTURE else None
     return None if _could_be_skin(relief) else Hint.NO_HAND
 
 

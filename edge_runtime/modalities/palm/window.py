@@ -2,7 +2,8 @@
 
 At most, it is what agrees when nothing is moved. Dirt that the network sees in both images is
 allowed for in full. Some dirt passes for veins, but gives itself away: it agrees only unmoved, and
-only in patches, where a true palm agrees all over.
+only in patches, where a true palm agrees all over. A free hand hardly ever returns to the very same
+pixels, so there stillness alone is cause for doubt.
 """
 
 from collections.abc import Sequence
@@ -21,7 +22,9 @@ REACH = 16  # pixels: a pose this near the sensor's own can pick up its dirt
 CLEAN = 0.015  # the dirt that the network reports for clean windows
 SEEN_WEIGHT = 2.0  # its figure is an estimate, and of an average
 
-UNSEEN = 0.09
+UNSEEN = 0.12
+UNSEEN_IF_FREE = 0.24  # a true palm in the very same pose has this much to spare
+STILLNESS_IF_FREE = (0.6, 0.85)
 STILLNESS = (0.45, 0.75)  # unmoved agreement over the score: where doubt begins, and is full
 EVENNESS = (0.52, 0.66)  # the weak blocks over the score: up to where doubt is full, and where none
 WEAK_BLOCK = 5  # by rank: a tenth of the way up
@@ -42,9 +45,15 @@ def dirt_allowance(
         unmoved = aligner.rigid(stack(each(suspects, "fine")), still[rows]).clip(0, None)
         dirt = np.sqrt(each(suspects, "dirt").clip(0, None) * max(0, probe.detail["dirt"]))
         seen = SEEN_WEIGHT * (dirt - CLEAN)
-        weak = np.sort(correlations.blocks[:, rows], axis=0)[WEAK_BLOCK]
-        unseen = np.interp(unmoved / scores[rows], STILLNESS, (0, UNSEEN))
-        unseen *= np.interp(weak / scores[rows], EVENNESS, (1, 0))
+        stillness = unmoved / scores[rows]
+        evenness = np.sort(correlations.blocks[:, rows], axis=0)[WEAK_BLOCK] / scores[rows]
+        unseen = np.interp(stillness, STILLNESS, (0, UNSEEN)) * np.interp(
+            evenness, EVENNESS, (1, 0)
+        )
+        if probe.detail["located"]:
+            unseen = np.maximum(
+                unseen, np.interp(stillness, STILLNESS_IF_FREE, (0, UNSEEN_IF_FREE))
+            )
         allowance[rows] = np.minimum(unmoved, np.maximum(seen, unseen))
     return allowance
 
