@@ -39,10 +39,9 @@ GUIDE = CropSettings(left=105, top=65, size=160, turn=-90)
 RATE = 1e-3
 
 
-def pipeline_for(name: str, **preprocessing: str) -> Pipeline:
+def pipeline_for(name: str) -> Pipeline:
     settings = Settings(crop=GUIDE if name == "polyu-guided" else None)
-    bundle = Bundle.load("palm").with_preprocessing(**preprocessing)
-    return Pipeline.load(bundle, settings, cropped=name.endswith("crops"))
+    return Pipeline.load(Bundle.load("palm"), settings, cropped=name.endswith("crops"))
 
 
 def run(
@@ -85,12 +84,10 @@ def ablations() -> None:
         pipelines = {
             "shipped": shipped,
             "no network": dataclasses.replace(shipped, modality=modality),
-            "clahe": pipeline_for(name, enhancement="clahe"),
-            "retinex": pipeline_for(name, enhancement="retinex"),
         }
         for label, pipeline in pipelines.items():
             evaluation = run(name, pipeline, palms=range(121))
-            show(f"{name}, {label}", evaluation, "fta", "eer", "fnmr_at_1e-04", "fnir")
+            show(f"{name}, {label}", evaluation, "fta", "eer", "fnmr_at_1e-04")
 
 
 def window(

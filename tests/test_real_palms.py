@@ -163,12 +163,12 @@ def test_faces_and_textures_are_seldom_taken_for_hands_and_match_nobody(data, ac
         assert scores.max() < pipeline.policy.threshold(1)
 
 
-def test_a_wet_hand_is_matched_within_a_second(data, home):
+def test_a_wet_hand_is_matched_once_within_a_second(data, home):
     with Recognizer.open(home) as recognizer:
         for hand in (data / "palm/casia-hands").iterdir():
             recognizer.enroll(hand.name, sorted(hand.glob("1_*")))
         recognizer.enroll("video", data / "palm/videos/clean.mp4")
         frames = video_frames(data / "palm/videos/wet.mp4")
-        first = next(Loop(recognizer.registry()).run(frames))
-        assert first.person == "video"
-        assert next(frames).start <= 1
+        [only] = Loop(recognizer.registry()).run(frames)
+        assert only.person == "video"
+        assert int(only.source.rpartition("#")[2]) <= 30

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from edge_runtime.capture.sources import Frame
-from edge_runtime.domain.modality import Capture, Framing, Recorder
+from edge_runtime.domain.modality import Capture, Framing, Recorder, Sample, Template
 from edge_runtime.domain.results import Retry
 from edge_runtime.evaluation.protocol import Progress, no_progress
 from edge_runtime.pipeline import Pipeline
@@ -76,10 +76,9 @@ def _captures(pipeline: Pipeline, person: int) -> Iterator[Capture]:
     shoot = camera.photograph if is_visitor else camera.close_up
     for seed in range(IMAGES * person, IMAGES * (person + 1)):
         sample = reader.feed(shoot(hand, seed))
-        if not isinstance(sample, Retry) and not isinstance(
-            made := pipeline.modality.encode(sample), Retry
-        ):
-            yield Capture(sample, made)
+        template = sample if isinstance(sample, Retry) else pipeline.modality.encode(sample)
+        if isinstance(sample, Sample) and isinstance(template, Template):
+            yield Capture(sample, template)
 
 
 def _milliseconds(work: Callable[[], object]) -> float:

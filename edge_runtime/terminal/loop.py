@@ -48,6 +48,7 @@ class Loop:
         self._gate = Gate()
         self._current: Presentation | None = None
         self._empty_for = 0.0
+        self._in_view: str | None = None  # who was matched last, and has not been seen to leave
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Result]:
         for frame in frames:
@@ -57,7 +58,8 @@ class Loop:
     def feed(self, frame: Frame) -> Iterator[Result]:
         if self._current and frame.start < self._current.next_look:
             return
-        if self._gate.is_still_empty(frame):
+        # Not during a presentation: a hand missed once would be taken for the empty scene.
+        if not self._current and self._gate.is_still_empty(frame):
             yield from self._nobody(frame)
             return
         capture = self._pipeline.capture(frame.image)
@@ -73,10 +75,13 @@ class Loop:
         ended, self._current = self._current, None
         if ended:
             yield from ended.conclude()
+            if ended.answer is Outcome.NO_MATCH:
+                self._in_view = None
 
     def _nobody(self, frame: Frame) -> Iterator[Result]:
         self._empty_for += frame.duration
         if self._empty_for >= GONE_AFTER:
+            self._in_view = None
             yield from self.finish()
 
     def _unusable(self, frame: Frame, retry: Retry) -> Iterator[Result]:
@@ -97,7 +102,9 @@ class Loop:
         )
         if result.outcome is Outcome.MATCH:
             presentation.answer = Outcome.MATCH
-            yield result
+            if result.person_id != self._in_view:  # else a sharp movement passed for a new hand
+                yield result
+            self._in_view = result.person_id
             return
         if presentation.miss is None or (result.score or 0) > (presentation.miss.score or 0):
             presentation.miss = result

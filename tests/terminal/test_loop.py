@@ -44,6 +44,10 @@ def test_nothing_carries_over_when_hands_change_without_a_gap(answers):
     assert answers(hand(1), hand(7), hand(2), hand(1)) == ["first", "no_match", "second", "first"]
 
 
+def test_someone_who_returns_after_a_stranger_is_answered_again(answers):
+    assert answers(hand(1), hand(7), hand(1)) == ["first", "no_match", "first"]
+
+
 def test_a_dropped_frame_does_not_split_a_presentation(answers):
     assert answers(hand(1), NOBODY[:2], hand(1)) == ["first"]
 

@@ -14,7 +14,7 @@ from edge_runtime.modalities.palm.locate import Sighting
 
 CROP_SIZE = 128
 CROP_SPANS = 1.45  # any wider takes in the hand's outline, which strangers have in common
-CROP_DROP = 0.92
+CROP_DROP = 0.92  # spans below the valleys: just clear of the gaps between the fingers
 KEPT_SIZE = 192  # a margin, so that a later model can choose another crop
 
 

@@ -18,7 +18,7 @@ VOTING_RADIUS = 1.5  # spans from the palm's centre within which cells are train
 TRUST = 3  # a vote counts as its expected error to this negative power
 PALM_LENGTH = 2.2  # spans from the valleys to the wrist, on an average hand
 
-STEP_BACK = 1.4
+STEP_BACK = 1.4  # brings a hand that fills the frame to a size that the network knows well
 MOST_CLOSE_UPS = 3
 SETTLED = 0.1  # of a view's side: the next look would be much the same
 

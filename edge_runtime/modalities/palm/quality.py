@@ -14,12 +14,12 @@ FILLS_FRAME = 0.5  # of the frame's short side: a crop this large is cut off for
 DARKEST_MEAN = 20
 SATURATED = 248  # not 255: a colour camera's channels clip one by one
 MOST_SATURATED = 0.2
-LIT = 40
+LIT = 40  # grey level: above the unlit background of a near-infrared rig
 SMOOTH = 0.06  # the mean step between sparse samples, over their mean
 
 # The network's logits. With a hand seen around it, a deeply folded palm is still a palm.
 LOCATOR_VOUCHES = 2.5
-SURE = 2.5
+SURE = 2.5  # needed to call a frame with no hand in it a palm held too close
 
 # Of the relief. Blank walls lie below the first, and crops stretched to full range below the rest.
 LEAST_TEXTURE = 0.025

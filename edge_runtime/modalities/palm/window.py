@@ -22,12 +22,13 @@ REACH = 16  # pixels: a pose this near the sensor's own can pick up its dirt
 CLEAN = 0.015  # the dirt that the network reports for clean windows
 SEEN_WEIGHT = 2.0  # its figure is an estimate, and of an average
 
-UNSEEN = 0.12
-UNSEEN_IF_FREE = 0.24  # a true palm in the very same pose has this much to spare
-STILLNESS_IF_FREE = (0.6, 0.85)
+UNSEEN = 0.12  # what scratches add to a stranger's score on a guided rig
 STILLNESS = (0.45, 0.75)  # unmoved agreement over the score: where doubt begins, and is full
 EVENNESS = (0.52, 0.66)  # the weak blocks over the score: up to where doubt is full, and where none
 WEAK_BLOCK = 5  # by rank: a tenth of the way up
+
+UNSEEN_IF_FREE = 0.24  # a true palm in the very same pose has this much to spare
+STILLNESS_IF_FREE = (0.6, 0.85)
 
 
 def dirt_allowance(
@@ -43,19 +44,21 @@ def dirt_allowance(
     if len(rows):
         suspects = [references[row] for row in rows.tolist()]
         unmoved = aligner.rigid(stack(each(suspects, "fine")), still[rows]).clip(0, None)
-        dirt = np.sqrt(each(suspects, "dirt").clip(0, None) * max(0, probe.detail["dirt"]))
-        seen = SEEN_WEIGHT * (dirt - CLEAN)
-        stillness = unmoved / scores[rows]
-        evenness = np.sort(correlations.blocks[:, rows], axis=0)[WEAK_BLOCK] / scores[rows]
-        unseen = np.interp(stillness, STILLNESS, (0, UNSEEN)) * np.interp(
-            evenness, EVENNESS, (1, 0)
-        )
-        if probe.detail["located"]:
-            unseen = np.maximum(
-                unseen, np.interp(stillness, STILLNESS_IF_FREE, (0, UNSEEN_IF_FREE))
-            )
-        allowance[rows] = np.minimum(unmoved, np.maximum(seen, unseen))
+        weak = np.sort(correlations.blocks[:, rows], axis=0)[WEAK_BLOCK]
+        unseen = _unseen(unmoved / scores[rows], weak / scores[rows], bool(probe.detail["located"]))
+        allowance[rows] = np.minimum(unmoved, np.maximum(_seen(probe, suspects), unseen))
     return allowance
+
+
+def _seen(probe: Template, references: Sequence[Template]) -> Array:
+    shared = np.sqrt(each(references, "dirt").clip(0, None) * max(0, probe.detail["dirt"]))
+    return np.asarray(SEEN_WEIGHT * (shared - CLEAN))
+
+
+def _unseen(stillness: Array, evenness: Array, is_free: bool) -> Array:
+    patchy = np.interp(stillness, STILLNESS, (0, UNSEEN)) * np.interp(evenness, EVENNESS, (1, 0))
+    too_still = np.interp(stillness, STILLNESS_IF_FREE, (0, UNSEEN_IF_FREE))
+    return np.asarray(np.maximum(patchy, is_free * too_still))
 
 
 def _still_poses(probe: Template, references: Sequence[Template]) -> Array:

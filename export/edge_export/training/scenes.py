@@ -111,7 +111,7 @@ def _decoy(rng: Generator, centre: complex, span: float) -> Array:
 
 def _poster(rng: Generator) -> Array:
     """Dark letters and shapes on a bright wall: the gaps between them can pass for fingers."""
-    ink = np.zeros(SHAPE, np.uint8)
+    ink: Array = np.zeros(SHAPE, np.uint8)
     for _ in range(rng.integers(2, 9)):
         at, height = anywhere(rng, SHAPE), log_uniform(rng, 6, 45)
         if rng.random() < 0.3:
