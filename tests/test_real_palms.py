@@ -124,7 +124,7 @@ def test_each_crop_matches_its_own_palm(acquired, name, misses):
             for other in usable
             if other.item.identity == one.item.identity and other is not one
         ]
-        matched += pipeline.modality.index.score(
+        matched += bool(own) and pipeline.modality.index.score(
             one.template, own
         ).max() >= pipeline.policy.threshold(5)
     assert len(everything) - matched <= misses

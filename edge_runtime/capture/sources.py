@@ -32,7 +32,10 @@ class Frame:
 def video_frames(path: Path, start: float = 0) -> Iterator[Frame]:
     if not path.is_file():
         raise InputError(f"{path}: No such file.")
-    video = cv2.VideoCapture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
+    name = str(path.absolute())  # absolute, so that FFmpeg cannot take it for a URL
+    if name != name.encode(errors="replace").decode():
+        raise InputError(f"{path}: OpenCV cannot open a name that is not UTF-8. Rename it.")
+    video = cv2.VideoCapture(name, cv2.CAP_FFMPEG)
     rate = video.get(cv2.CAP_PROP_FPS)
     duration = 1 / (rate if 0 < rate <= 1000 else USUAL_FRAME_RATE)
     number, promised = 0, video.get(cv2.CAP_PROP_FRAME_COUNT)

@@ -78,7 +78,7 @@ def test_the_side_is_told(pipeline, photo):
         (lambda frame: cv2.GaussianBlur(frame, (0, 0), 7), Hint.BLURRED),
         (lambda frame: cv2.resize(frame, (200, 150), interpolation=cv2.INTER_AREA), Hint.TOO_FAR),
         (lambda frame: moved(frame, zoom=4, shift=(0, -200)), Hint.TOO_CLOSE),
-        (lambda frame: moved(frame, shift=(0, 237)), Hint.OFF_CENTRE),
+        (lambda frame: moved(frame, shift=(0, 228)), Hint.OFF_CENTRE),
     ],
 )
 def test_a_spoilt_frame_gets_a_true_hint(pipeline, photo, spoil, hint):

@@ -27,6 +27,7 @@ GLIMPSE = -0.5
 LIKELY = 2.5
 CERTAINTY = 3.8
 JOINT_CERTAINTY = 7.0
+OBVIOUS = 5.0  # from afar: the close-up then need only not deny it, as deep folds puzzle it
 
 _AXIS = np.arange(VIEW_SIZE // CELL) * CELL + (CELL - 1) / 2
 CELLS = (_AXIS + 1j * _AXIS[:, None]).astype(np.complex64)
@@ -93,7 +94,8 @@ def _settle(network: Engine, frame: Pyramid, sighting: Sighting) -> Sighting:
 def _confirms(last: Sighting, first: Sighting) -> bool:
     is_same_size = 0.5 < abs(last.square(1, 0).edge / first.square(1, 0).edge) < 2
     is_certain = last.confidence >= max(CERTAINTY, JOINT_CERTAINTY - first.confidence)
-    return is_same_size and is_certain
+    was_obvious = first.confidence >= OBVIOUS and last.confidence >= GLIMPSE
+    return is_same_size and (is_certain or was_obvious)
 
 
 def _look(network: Engine, frame: Pyramid, view: Square) -> Arrays:

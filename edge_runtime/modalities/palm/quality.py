@@ -42,7 +42,7 @@ def is_filled(frame: Image) -> bool:
 
 
 def judge_place(crop: Square, shape: tuple[int, ...]) -> Hint | None:
-    if share_outside(crop, shape) > MOST_OUTSIDE:
+    if is_cut_off(crop, shape):
         return Hint.TOO_CLOSE if fills(crop, shape) else Hint.OFF_CENTRE
     return Hint.TOO_FAR if abs(crop.edge) < SMALLEST_CROP else None
 
@@ -51,10 +51,11 @@ def fills(crop: Square, shape: tuple[int, ...]) -> bool:
     return abs(crop.edge) > FILLS_FRAME * min(shape)
 
 
-def share_outside(crop: Square, shape: tuple[int, ...]) -> float:
+def is_cut_off(crop: Square, shape: tuple[int, ...]) -> bool:
     points = crop.centre + crop.edge * _GRID
     x, y = points.real, points.imag
-    return np.count_nonzero((x < 0) | (y < 0) | (x > shape[1]) | (y > shape[0])) / len(points)
+    outside = (x < 0) | (y < 0) | (x > shape[1]) | (y > shape[0])
+    return bool(np.count_nonzero(outside) > MOST_OUTSIDE * len(points))
 
 
 def judge_light(crop: Image) -> Hint | None:

@@ -26,12 +26,16 @@ class LocatingReader:
             return Retry(Hint.NO_HAND)
         pyramid = Pyramid(frame)
         sighting = locate(self.network, pyramid)
-        if sighting is None or not sighting.is_confirmed:
-            is_large = sighting and quality.fills(sighting.square(CROP_SPANS, 0), frame.shape)
-            is_close = is_large or self._is_all_palm(frame, pyramid)
-            return Retry(Hint.TOO_CLOSE if is_close else Hint.NO_HAND)
+        if sighting is None:
+            return Retry(Hint.TOO_CLOSE if self._is_all_palm(frame, pyramid) else Hint.NO_HAND)
         square = sighting.square(CROP_SPANS, CROP_DROP)
         record("locate", lambda: pictures.marked(frame, square, sighting.landmarks))
+        if not sighting.is_confirmed:
+            if quality.fills(square, frame.shape) or self._is_all_palm(frame, pyramid):
+                return Retry(Hint.TOO_CLOSE)
+            return Retry(
+                Hint.OFF_CENTRE if quality.is_cut_off(square, frame.shape) else Hint.NO_HAND
+            )
         if hint := quality.judge_place(square, frame.shape):
             return Retry(hint)
         return cut(pyramid, square, sighting)
@@ -50,7 +54,7 @@ class GuidedReader:
     def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
         centre = complex(self.crop.left, self.crop.top) + (self.crop.size - 1) / 2 * (1 + 1j)
         square = Square(centre, cmath.rect(self.crop.size, math.radians(self.crop.turn)))
-        if quality.share_outside(square, frame.shape) > quality.MOST_OUTSIDE:
+        if quality.is_cut_off(square, frame.shape):
             height, width = frame.shape
             raise InputError(f"the fixed crop does not fit a {width}x{height} frame. Check [crop].")
         record("locate", lambda: pictures.marked(frame, square))
