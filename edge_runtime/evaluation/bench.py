@@ -5,13 +5,12 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from edge_runtime.capture.sources import Frame
-from edge_runtime.domain.modality import Capture, Framing, Recorder, Sample, Template
-from edge_runtime.domain.results import Retry
+from edge_runtime.domain.modality import Capture, Framing, Recorder
 from edge_runtime.evaluation.protocol import Progress, no_progress
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
@@ -72,13 +71,11 @@ def measure(home: Path, pipeline: Pipeline, people: int) -> Timings:
 
 def _captures(pipeline: Pipeline, person: int) -> Iterator[Capture]:
     hand, is_visitor = camera.hand_of(person), person < VISITORS
-    reader = pipeline.modality.reader(Framing(cropped=not is_visitor))
+    framed = replace(pipeline, framing=Framing(cropped=not is_visitor))
     shoot = camera.photograph if is_visitor else camera.close_up
     for seed in range(IMAGES * person, IMAGES * (person + 1)):
-        sample = reader.feed(shoot(hand, seed))
-        template = sample if isinstance(sample, Retry) else pipeline.modality.encode(sample)
-        if isinstance(sample, Sample) and isinstance(template, Template):
-            yield Capture(sample, template)
+        if isinstance(capture := framed.capture(shoot(hand, seed)), Capture):
+            yield capture
 
 
 def _milliseconds(work: Callable[[], object]) -> float:

@@ -40,6 +40,12 @@ def wander(rng: Generator, start: complex, heading: float, length: float, bend: 
     return np.asarray(start + np.cumsum(np.exp(1j * headings)) * length / 24)
 
 
+def arc(start: complex, control: complex, end: complex, points: int) -> Array:
+    """A path from `start` to `end` that bends towards `control`: a quadratic Bezier curve."""
+    along = np.linspace(0, 1, points)
+    return np.asarray((1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end)
+
+
 def stroke(canvas: Array, path: Array, level: float, width: float) -> None:
     points, thickness = [_fixed_point(path)], max(1, round(width))
     cv2.polylines(canvas, points, False, (level,), thickness, cv2.LINE_AA, SUBPIXEL_BITS)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from edge_runtime.domain.arrays import Array
 from edge_runtime.simulation import skin
-from edge_runtime.simulation.drawing import blur, capsule, clouds, fill, scatter, stroke
+from edge_runtime.simulation.drawing import arc, blur, capsule, clouds, fill, scatter, stroke
 
 # An average right hand, in spans, from the little finger to the thumb.
 WEB = np.array([-0.88 + 0.30j, -0.48 + 0.11j, 0.00 - 0.11j, 0.49 - 0.11j, 0.96 - 0.02j])
@@ -152,11 +152,10 @@ class _Sheet:
 
 def _draw_folds(rng: Generator, sheet: _Sheet, cupping: float) -> None:
     """A plump or cupped palm buckles along its principal lines, and here and there."""
-    along = np.linspace(0, 1, 12)
     strays = 0.9j + scatter(rng, 3 * int(rng.integers(4)), 0.5).reshape(-1, 3)
     for line in (*skin.PRINCIPAL_LINES, *strays):
         start, control, end = line + scatter(rng, 3, 0.1)
-        curve = (1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end
+        curve = arc(start, control, end, 12)
         depth = 255 * cupping * rng.uniform(0.2, 1)
         stroke(sheet.folds, sheet.pixels(curve), depth, 0.08 * sheet.pixels_per_span)
         sheet.crease(curve, depth)

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from edge_runtime.domain.arrays import Array
 from edge_runtime.simulation.drawing import (
     anywhere,
+    arc,
     blur,
     clouds,
     log_uniform,
@@ -79,10 +80,9 @@ def _creases(rng: Generator) -> Array:
         heading = rng.normal(rng.choice(grain), 0.35)
         wrinkle = wander(rng, anywhere(rng, SHAPE), heading, log_uniform(rng, 8, 60), 0.3)
         stroke(layer, wrinkle, log_uniform(rng, 25, 150), 1)
-    along = np.linspace(0, 1, 24)
     for line in PRINCIPAL_LINES:
         start, control, end = ORIGIN + PIXELS_PER_SPAN * (line + scatter(rng, 3, 0.11))
-        curve = (1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end
+        curve = arc(start, control, end, 24)
         stroke(layer, curve + scatter(rng, 24, 0.4), rng.uniform(100, 255), rng.uniform(1, 1.9))
     depth = np.clip(1 + 0.4 * clouds(rng, SHAPE, 22), 0, None)
     return blur(layer.astype(np.float32), rng.uniform(0.6, 1.2)) * depth

@@ -60,7 +60,6 @@ class Loop:
             return
         # Not during a presentation: a hand missed once would be taken for the empty scene.
         if not self._current and self._gate.is_still_empty(frame):
-            yield from self._nobody(frame)
             return
         capture = self._pipeline.capture(frame.image)
         if isinstance(capture, Capture):

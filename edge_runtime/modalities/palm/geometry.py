@@ -41,6 +41,10 @@ class Pyramid:
         self.shape = frame.shape
         self._levels = [frame]
 
+    def centred(self, side: float) -> Square:
+        height, width = self.shape
+        return Square(complex(width - 1, height - 1) / 2, side)
+
     def view(self, square: Square, size: int, border: int = cv2.BORDER_CONSTANT) -> Image:
         level = max(0, math.ceil(math.log2(abs(square.edge) / size / LONGEST_STEP)))
         shrink = 2**level

@@ -39,7 +39,8 @@ class PalmIndex:
     ) -> Array:
         aligner = Aligner(probe.detail["fine"])
         keys = np.stack([reference.key for reference in references])
-        poses = full_search(bool(probe.detail["located"])).best_poses(probe.detail["coarse"], keys)
+        search = full_search(is_located=bool(probe.detail["located"]))
+        poses = search.best_poses(probe.detail["coarse"], keys)
         batches = (np.s_[at : at + BATCH] for at in range(0, len(references), BATCH))
         return np.concatenate(
             [_score(aligner, probe, references[batch], poses[batch], record) for batch in batches]

@@ -59,8 +59,7 @@ def locate(network: Engine, frame: Pyramid) -> Sighting | None:
 
     A likely hand that no close-up confirms is returned as it was first seen, unconfirmed.
     """
-    height, width = frame.shape
-    whole, likely = Square(complex(width - 1, height - 1) / 2, max(height, width)), None
+    whole, likely = frame.centred(max(frame.shape)), None
     for view in (whole, whole.grown(STEP_BACK)):
         outputs = _look(network, frame, view)
         if outputs["palm"][..., 0].max() < GLIMPSE:

@@ -78,7 +78,7 @@ def near_search() -> PoseSearch:
 
 
 @cache
-def full_search(is_located: bool) -> PoseSearch:
+def full_search(*, is_located: bool) -> PoseSearch:
     """Without landmarks, it covers a shift of over a third of the crop with 25 degrees of turn."""
     if is_located:
         return PoseSearch(reach=3, degrees=(0, -10, 10))

@@ -27,24 +27,24 @@ class LocatingReader:
         pyramid = Pyramid(frame)
         sighting = locate(self.network, pyramid)
         if sighting is None:
-            return Retry(Hint.TOO_CLOSE if self._is_all_palm(frame, pyramid) else Hint.NO_HAND)
+            return Retry(self._why_no_hand(frame, pyramid, None))
         square = sighting.square(CROP_SPANS, CROP_DROP)
         record("locate", lambda: pictures.marked(frame, square, sighting.landmarks))
         if not sighting.is_confirmed:
-            if quality.fills(square, frame.shape) or self._is_all_palm(frame, pyramid):
-                return Retry(Hint.TOO_CLOSE)
-            return Retry(
-                Hint.OFF_CENTRE if quality.is_cut_off(square, frame.shape) else Hint.NO_HAND
-            )
+            return Retry(self._why_no_hand(frame, pyramid, square))
         if hint := quality.judge_place(square, frame.shape):
             return Retry(hint)
         return cut(pyramid, square, sighting)
 
-    def _is_all_palm(self, frame: Image, pyramid: Pyramid) -> bool:
-        """With the fingers out of view, there is nothing to locate."""
-        height, width = frame.shape
-        middle = Square(complex(width - 1, height - 1) / 2, min(height, width))
-        return quality.is_filled(frame) and self.is_palm(pyramid.view(middle, CROP_SIZE))
+    def _why_no_hand(self, frame: Image, pyramid: Pyramid, likely: Square | None) -> Hint:
+        """A hand may be there with its fingers out of view, which leaves nothing to locate."""
+        if likely and quality.fills(likely, frame.shape):
+            return Hint.TOO_CLOSE
+        middle = pyramid.centred(min(frame.shape))
+        if quality.is_filled(frame) and self.is_palm(pyramid.view(middle, CROP_SIZE)):
+            return Hint.TOO_CLOSE
+        is_cut_off = likely and quality.is_cut_off(likely, frame.shape)
+        return Hint.OFF_CENTRE if is_cut_off else Hint.NO_HAND
 
 
 @dataclass(frozen=True)

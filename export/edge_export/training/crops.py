@@ -10,6 +10,7 @@ from edge_export.training import junk
 from edge_runtime.domain.arrays import Array, Arrays, Image
 from edge_runtime.modalities.palm.crop import CROP_SIZE
 from edge_runtime.modalities.palm.enhance import prepare
+from edge_runtime.modalities.palm.poses import MIDDLE
 from edge_runtime.simulation import rig, skin
 from edge_runtime.simulation.drawing import (
     anywhere,
@@ -22,7 +23,6 @@ from edge_runtime.simulation.drawing import (
 )
 
 SHAPE = (CROP_SIZE, CROP_SIZE)
-MIDDLE = (CROP_SIZE - 1) / 2 * (1 + 1j)
 PIXELS = (np.arange(CROP_SIZE) + 1j * np.arange(CROP_SIZE)[:, None] - MIDDLE).astype(np.complex64)
 DIRTY_SHARE = 0.35
 BLURRED_BEYOND = 4.0  # pixels of Gaussian blur: fine veins are gone
