@@ -41,7 +41,7 @@ RATE = 1e-3
 
 def pipeline_for(name: str) -> Pipeline:
     settings = Settings(crop=GUIDE if name == "polyu-guided" else None)
-    return Pipeline.load(Bundle.load("palm"), settings, cropped=name.endswith("crops"))
+    return Pipeline.load(Bundle.shipped("palm"), settings, cropped=name.endswith("crops"))
 
 
 def run(
@@ -53,7 +53,8 @@ def run(
     pipeline = pipeline or pipeline_for(name)
     items = [item for item in list_items(DATA / "palm" / name) if int(item.identity) in palms]
     return evaluate(
-        pipeline, [acquire(pipeline, item, lambda path: spoil(read_image(path))) for item in items]
+        pipeline,
+        [acquire(pipeline, item, lambda path, **_: spoil(read_image(path))) for item in items],
     )
 
 
@@ -106,7 +107,7 @@ def window(
 def thresholds() -> None:
     """False matches at a setting of 1 in 1,000 comparisons, calibrated on the other sensor."""
     casia, polyu = (fit_tail(default(name), name) for name in ("casia-hands", "polyu-crops"))
-    shipped = Bundle.load("palm").manifest.calibration
+    shipped = Bundle.shipped("palm").manifest.calibration
     print(casia, polyu, shipped, sep="\n")
     assert shipped
     for name in MAIN_SETS:

@@ -1,9 +1,10 @@
 """Preprocess and infer: from a frame to a template, for whichever modality the bundle is."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from edge_runtime.domain.arrays import Image
-from edge_runtime.domain.modality import Capture, Framing, Modality, Recorder, unrecorded
+from edge_runtime.domain.modality import Capture, Framing, Modality, Recorder, Sample, unrecorded
 from edge_runtime.domain.results import Retry
 from edge_runtime.domain.settings import Settings
 from edge_runtime.inference.bundle import Bundle
@@ -20,16 +21,24 @@ class Pipeline:
 
     @classmethod
     def load(cls, bundle: Bundle, settings: Settings, *, cropped: bool = False) -> "Pipeline":
-        crop = settings.crop.fixed_crop() if settings.crop else None
-        return cls(bundle, load_modality(bundle), Framing(cropped, crop), settings)
+        return cls(bundle, load_modality(bundle), Framing(cropped, settings.fixed_crop), settings)
 
     @property
     def policy(self) -> Policy:
         return Policy.of(self.bundle.manifest.calibration, self.settings.matching.false_match_rate)
 
+    @property
+    def is_colour(self) -> bool:
+        return self.modality.traits.is_colour
+
     def capture(self, frame: Image, record: Recorder = unrecorded) -> Capture | Retry:
         sample = self.modality.reader(self.framing).feed(frame, record)
-        if isinstance(sample, Retry):
-            return sample
+        return sample if isinstance(sample, Retry) else self.describe(sample, record)
+
+    def describe(self, sample: Sample, record: Recorder = unrecorded) -> Capture | Retry:
         template = self.modality.encode(sample, record)
         return template if isinstance(template, Retry) else Capture(sample, template)
+
+    def describe_all(self, samples: Iterable[Sample]) -> list[Capture]:
+        """Those that this model can use."""
+        return [one for one in map(self.describe, samples) if isinstance(one, Capture)]

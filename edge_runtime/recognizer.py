@@ -10,19 +10,21 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from edge_runtime.capture.files import is_video
-from edge_runtime.capture.images import read_image, to_grey
+from edge_runtime.capture.images import read_image, to_image
 from edge_runtime.capture.sources import video_frames
+from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.arrays import Array
-from edge_runtime.domain.errors import EnrolmentError
+from edge_runtime.domain.errors import EnrolmentError, ModelChangedError
 from edge_runtime.domain.modality import Recorder, unrecorded
 from edge_runtime.domain.people import Person, tidy_name
 from edge_runtime.domain.results import Hint, Outcome, Result, Retry
 from edge_runtime.domain.settings import find_home, load_settings
-from edge_runtime.inference.bundle import Bundle
 from edge_runtime.matching.decision import Evidence
+from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.enrol import Enrolment, Mode, enrol
 from edge_runtime.operations.gathering import Gathering, Offered
 from edge_runtime.operations.people import erase
+from edge_runtime.operations.upgrade import active_bundle
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.registry import Registry
 from edge_runtime.terminal.loop import Loop
@@ -33,9 +35,9 @@ PathLike: TypeAlias = str | os.PathLike[str]
 class Recognizer:
     """A model and a store. An image is a path, or a grey or RGB array. Threads take turns."""
 
-    def __init__(self, home: Path, pipeline: Pipeline) -> None:
-        self.home, self.pipeline = home, pipeline
-        self._policy = pipeline.policy
+    def __init__(self, home: Path, pipeline: Pipeline, *, follows: bool = False) -> None:
+        pipeline.policy  # noqa: B018 - a model that cannot decide is refused now, not at a door
+        self.home, self._pipeline, self._follows = home, pipeline, follows
         self._registry: Registry | None = None
         self._lock = RLock()
 
@@ -48,10 +50,18 @@ class Recognizer:
         cropped: bool = False,
         config: PathLike | None = None,
     ) -> Self:
-        """The store itself is created by the first enrolment."""
-        folder = find_home(home)
-        settings = load_settings(folder, config)
-        return cls(folder, Pipeline.load(Bundle.load(model), settings, cropped=cropped))
+        """The first enrolment creates the store. A modality's name follows `edgeid models use`."""
+        catalogue = Catalogue(find_home(home))
+        settings = load_settings(catalogue.home, config)
+        follows = model in MODALITIES
+        bundle = active_bundle(catalogue, str(model)) if follows else catalogue.find(model)
+        return cls(
+            catalogue.home, Pipeline.load(bundle, settings, cropped=cropped), follows=follows
+        )
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self._registry.pipeline if self._registry else self._pipeline
 
     def enroll(
         self,
@@ -99,7 +109,10 @@ class Recognizer:
             return erase(self.registry().people, [name])[0]
 
     def registry(self, *, create: bool = False) -> Registry:
-        self._registry = self._registry or Registry(self.home, self.pipeline, create=create)
+        if not self._registry:
+            self._registry = Registry(
+                self.home, self._pipeline, create=create, follows=self._follows
+            )
         return self._registry
 
     def close(self) -> None:
@@ -117,22 +130,30 @@ class Recognizer:
     def _judge(
         self, image: PathLike | Array, claimed: str | None, top: int, record: Recorder
     ) -> Result:
-        registry = self.registry()
+        registry, is_colour = self.registry(), self.pipeline.is_colour
+        registry.follow()
         if isinstance(image, np.ndarray):
-            source, frame = None, to_grey(image)
+            source, frame = None, to_image(image, is_colour=is_colour)
         elif is_video(Path(image)):
             loop = Loop(registry, claimed=claimed, top=top)
-            return _first_decision(loop.run(video_frames(Path(image))), os.fspath(image))
+            return _first_decision(
+                loop.run(video_frames(Path(image), is_colour=is_colour)), os.fspath(image)
+            )
         else:
-            source, frame = os.fspath(image), read_image(image)
+            source, frame = os.fspath(image), read_image(image, is_colour=is_colour)
         record("frame", lambda: frame)
         capture = self.pipeline.capture(frame, record)
         if isinstance(capture, Retry):
             return Result(source, Outcome.RETRY, hint=capture.hint)
-        evidence = Evidence(self._policy)
-        return registry.judge(
-            capture.template, source, evidence, claimed=claimed, top=top, record=record
-        )
+        evidence = Evidence(self.pipeline.policy)
+        try:
+            return registry.judge(
+                capture.template, source, evidence, claimed=claimed, top=top, record=record
+            )
+        except ModelChangedError:
+            if not registry.follow():
+                raise
+            return self._judge(image, claimed, top, record)
 
 
 def _several(images: Offered | Iterable[Offered]) -> Iterable[Offered]:

@@ -1,26 +1,57 @@
 """Match: a store seen through one model, with a gallery that follows the store's change feed."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from edge_runtime.catalogue import Catalogue
+from edge_runtime.domain.errors import ModelChangedError
 from edge_runtime.domain.modality import Recorder, Template, unrecorded
 from edge_runtime.domain.results import Candidate, Outcome, Result
 from edge_runtime.matching.decision import Evidence
 from edge_runtime.matching.gallery import Gallery, Search
+from edge_runtime.modalities import load_modality
 from edge_runtime.pipeline import Pipeline
+from edge_runtime.store.active import Active, read_active, write_active
 from edge_runtime.store.database import Database
 from edge_runtime.store.people import People
 from edge_runtime.store.templates import Templates
 
 
 class Registry:
-    def __init__(self, home: Path, pipeline: Pipeline, *, create: bool = False) -> None:
-        bundle = pipeline.bundle
-        self.pipeline = pipeline
+    _revision: int
+
+    def __init__(
+        self, home: Path, pipeline: Pipeline, *, create: bool = False, follows: bool = False
+    ) -> None:
+        """One that `follows` can change its model when the store does."""
+        self.catalogue = Catalogue(home)
         self.database = Database(home, create=create)
         self.people = People(self.database)
-        self.templates = Templates(self.database, bundle.manifest.modality, bundle.fingerprint)
-        self._gallery = Gallery(pipeline.modality.index, self.templates.template)
-        self._revision = 0
+        self._follows = follows
+        self._adopted: Active | None = None
+        self._adopt(pipeline)
+
+    @property
+    def active(self) -> Active | None:
+        return read_active(self.database, self.templates.modality)
+
+    def follow(self) -> bool:
+        """Take up the store's active model. True if anything about that had changed."""
+        active = self.active if self._follows else None
+        if active is None or active == self._adopted:
+            return False
+        bundle = self.catalogue.bundle_of(active)
+        if bundle != self.pipeline.bundle:
+            self._adopt(replace(self.pipeline, bundle=bundle, modality=load_modality(bundle)))
+        self._adopted = active
+        return True
+
+    def claim(self) -> None:
+        """Before adding templates: the first that are added make their model the active one."""
+        active = self._check_model()
+        if active is None or active.name is None:
+            write_active(self.database, self.catalogue.install(self.pipeline.bundle))
+            self.follow()
 
     def search(
         self,
@@ -31,6 +62,7 @@ class Registry:
     ) -> Search:
         """Search the store as it is now. In a transaction, call this before changing anything."""
         with self.database.transaction(write=False):
+            self._check_model()
             self._revision, changed, entries = self.templates.changes(self._revision)
             if changed:
                 self._gallery.update(changed, entries)
@@ -61,3 +93,21 @@ class Registry:
                     for who, score in list(search.scores.items())[:top]
                 ),
             )
+
+    def _adopt(self, pipeline: Pipeline) -> None:
+        bundle, self.pipeline = pipeline.bundle, pipeline
+        self.templates = Templates(self.database, bundle.manifest.modality, bundle.fingerprint)
+        self._gallery = Gallery(pipeline.modality.index, self.templates.template)
+        self._revision = 0
+
+    def _check_model(self) -> Active | None:
+        """Templates of different models cannot be compared: nobody would match, or anybody."""
+        active = self.active
+        is_stale = self._follows and active != self._adopted
+        if active and (is_stale or active.fingerprint != self.templates.fingerprint):
+            raise ModelChangedError(
+                f"{self.database.path} was enrolled with the {active.modality} model "
+                f"{active.name or active.fingerprint}, not {self.templates.fingerprint}. "
+                "Leave out --model, or change the model with: edgeid models use"
+            )
+        return active

@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -54,12 +55,12 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def pipeline():
-    return Pipeline.load(Bundle.load("palm"), Settings())
+    return Pipeline.load(Bundle.shipped("palm"), Settings())
 
 
 @pytest.fixture(scope="session")
 def crop_pipeline():
-    return Pipeline.load(Bundle.load("palm"), Settings(), cropped=True)
+    return Pipeline.load(Bundle.shipped("palm"), Settings(), cropped=True)
 
 
 @pytest.fixture
@@ -89,3 +90,17 @@ def data():
     if not os.environ.get("EDGEID_DATA"):
         pytest.skip("set EDGEID_DATA to the folder of real data sets (see docs/accuracy.md)")
     return Path(os.environ["EDGEID_DATA"]).resolve()
+
+
+@pytest.fixture
+def other_model(tmp_path):
+    """other_model(name, **manifest): a copy of the shipped bundle, with another fingerprint."""
+
+    def copy(name, **changes):
+        folder = shutil.copytree(Bundle.shipped("palm").folder, tmp_path / name)
+        manifest = json.loads((folder / "manifest.json").read_text())
+        manifest["preprocessing"]["edition"] = name
+        (folder / "manifest.json").write_text(json.dumps(manifest | changes))
+        return folder
+
+    return copy

@@ -28,14 +28,14 @@ def acquired(data):
     @functools.cache
     def acquire_all(name, specks=0):
         settings = Settings(crop=GUIDE if name == "polyu-guided" else None)
-        pipeline = Pipeline.load(Bundle.load("palm"), settings, cropped=name.endswith("crops"))
+        pipeline = Pipeline.load(Bundle.shipped("palm"), settings, cropped=name.endswith("crops"))
 
         @functools.cache
         def window(shape):
             marks = 1 - rig.specks(np.random.default_rng(1), shape, specks, 3)
             return 1 - 0.5 * marks / marks.max() if specks else 1
 
-        def read(path):
+        def read(path, is_colour):
             image = read_image(path)
             return (image * window(image.shape)).astype(np.uint8)
 

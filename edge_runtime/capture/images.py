@@ -1,4 +1,4 @@
-"""Any image file or array, as the one kind of image that the pipeline takes: grey `uint8`."""
+"""Any image file or array, as the pipeline takes it: `uint8`, and grey unless asked otherwise."""
 
 import os
 import warnings
@@ -23,27 +23,44 @@ FORMATS = ["JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP"]  # others may run
 MOST_PIXELS = 80_000_000
 MOST_BYTES = 500_000_000
 SMALLEST_SIDE = 16
+FLAT_RANGE = 4  # grey levels between the darkest and brightest of an image with nothing in it
 
 
-def read_image(path: str | os.PathLike[str]) -> Image:
+def read_image(path: str | os.PathLike[str], *, is_colour: bool = False) -> Image:
     try:
-        return to_grey(_decode(Path(path)))
+        return to_image(_decode(Path(path), is_colour), is_colour=is_colour)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def to_grey(pixels: Array) -> Image:
+def to_image(pixels: Array, *, is_colour: bool = False) -> Image:
     """Grey, RGB or either with alpha; of 8 to 16 bits, or floats from 0 to 1."""
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
     if pixels.ndim not in (2, 3) or not 1 <= channels <= 4 or pixels.dtype.kind not in "uif":
         raise InputError(f"an array of {pixels.dtype} and shape {pixels.shape} is not an image.")
     _check_size(pixels.shape[1], pixels.shape[0])
     if channels >= 3:
-        return cv2.cvtColor(_to_bytes(pixels[..., :3]), cv2.COLOR_RGB2GRAY)
+        return in_colours(_to_bytes(pixels[..., :3]), is_colour=is_colour)
     return _to_bytes(pixels if pixels.ndim == 2 else pixels[..., 0])
 
 
-def _decode(path: Path) -> Array:
+def in_colours(image: Image, *, is_colour: bool) -> Image:
+    if (image.ndim == 3) == is_colour:
+        return image
+    return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB if is_colour else cv2.COLOR_RGB2GRAY)
+
+
+def is_blank(image: Image) -> bool:
+    return int(np.ptp(sparse(image), axis=(0, 1)).max()) <= FLAT_RANGE
+
+
+def sparse(image: Image) -> Image:
+    """A few hundred pixels from all over the image."""
+    step = max(1, min(image.shape[:2]) // 24)
+    return image[::step, ::step]
+
+
+def _decode(path: Path, is_colour: bool) -> Array:
     try:
         if not 0 < (size := path.stat().st_size) <= MOST_BYTES:
             raise InputError(
@@ -55,7 +72,7 @@ def _decode(path: Path) -> Array:
             Pillow.open(path, formats=_formats(path)) as image,
         ):
             _check_size(*image.size)
-            return _pixels(image, path)
+            return _pixels(image, path, is_colour)
     except Pillow.DecompressionBombError as error:
         raise InputError(f"the image is over {MOST_PIXELS // 10**6} megapixels.") from error
     except UnidentifiedImageError as error:
@@ -74,18 +91,19 @@ def _formats(path: Path) -> list[str]:
     raise InputError('HEIC needs the "heic" extra: pip install ".[heic]"')
 
 
-def _pixels(image: ImageFile.ImageFile, path: Path) -> Array:
+def _pixels(image: ImageFile.ImageFile, path: Path, is_colour: bool) -> Array:
     is_deep_colour = len(image.getbands()) > 1 and any(
         ";16" in str(tile.args) for tile in image.tile
     )
-    image.draft("L", None)  # a JPEG then skips its colour
+    mode = "RGB" if is_colour and image.mode not in ("1", "L", "LA") else "L"
+    image.draft(mode, None)  # a JPEG then skips any colour that is not wanted
     ImageOps.exif_transpose(image, in_place=True)
     if is_deep_colour and image.format in ("PNG", "TIFF"):
         # Pillow keeps only the top byte of these, which in 10-bit data is next to nothing.
         deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
         if deep is not None:
             return deep[..., ::-1]
-    return np.asarray(image if image.mode[0] in "IF" else image.convert("L"))
+    return np.asarray(image if image.mode[0] in "IF" else image.convert(mode))
 
 
 def _check_size(width: int, height: int) -> None:

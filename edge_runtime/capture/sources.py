@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 
 from edge_runtime.capture.files import expand, is_video
-from edge_runtime.capture.images import read_image, to_grey
+from edge_runtime.capture.images import read_image, to_image
 from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.errors import InputError
 
@@ -29,7 +29,7 @@ class Frame:
     duration: float = 1 / USUAL_FRAME_RATE
 
 
-def video_frames(path: Path, start: float = 0) -> Iterator[Frame]:
+def video_frames(path: Path, start: float = 0, *, is_colour: bool = False) -> Iterator[Frame]:
     if not path.is_file():
         raise InputError(f"{path}: No such file.")
     name = str(path.absolute())  # absolute, so that FFmpeg cannot take it for a URL
@@ -39,7 +39,7 @@ def video_frames(path: Path, start: float = 0) -> Iterator[Frame]:
     rate = video.get(cv2.CAP_PROP_FPS)
     duration = 1 / (rate if 0 < rate <= 1000 else USUAL_FRAME_RATE)
     number, promised = 0, video.get(cv2.CAP_PROP_FRAME_COUNT)
-    for number, image in enumerate(_read_all(video), start=1):
+    for number, image in enumerate(_read_all(video, is_colour), start=1):
         yield Frame(image, f"{path}#{number}", start + (number - 1) * duration, duration)
     if not number:
         raise InputError(
@@ -49,44 +49,44 @@ def video_frames(path: Path, start: float = 0) -> Iterator[Frame]:
         raise InputError(f"{path}: the video is cut off after {number} of {promised:.0f} frames.")
 
 
-def file_frames(path: Path, start: float = 0) -> Iterator[Frame]:
+def file_frames(path: Path, start: float = 0, *, is_colour: bool = False) -> Iterator[Frame]:
     """The frames of a video, or an image as a single frame."""
     if is_video(path):
-        yield from video_frames(path, start)
+        yield from video_frames(path, start, is_colour=is_colour)
     else:
-        yield Frame(read_image(path), str(path), start, STILL_SECONDS)
+        yield Frame(read_image(path, is_colour=is_colour), str(path), start, STILL_SECONDS)
 
 
-def folder_frames(path: Path) -> Iterator[Frame | InputError]:
+def folder_frames(path: Path, *, is_colour: bool = False) -> Iterator[Frame | InputError]:
     """A file, or a folder's files in order, as one stream. An unreadable one gives its error."""
     clock = 0.0
     for file in expand([path]):
         try:
-            for frame in file_frames(file, clock):
+            for frame in file_frames(file, clock, is_colour=is_colour):
                 clock = frame.start + frame.duration
                 yield frame
         except InputError as error:
             yield error
 
 
-def webcam_frames(number: int) -> Iterator[Frame]:
+def webcam_frames(number: int, *, is_colour: bool = False) -> Iterator[Frame]:
     name = f"webcam:{number}"
     camera = cv2.VideoCapture(number)
     if not camera.isOpened():
         raise InputError(
             f"{name} cannot be opened. Check its cable, and that you are in group video."
         )
-    camera.set(
-        cv2.CAP_PROP_BUFFERSIZE, 1
-    )  # a queue of old frames would answer for a hand long gone
-    for index, image in zip(count(1), _read_all(camera)):
+    # A queue of old frames would answer for a hand long gone.
+    camera.set(cv2.CAP_PROP_BUFFERSIZE, 1)
+    for index, image in zip(count(1), _read_all(camera, is_colour)):
         yield Frame(image, f"{name}#{index}", time.monotonic())
     raise InputError(f"{name} stopped sending frames. Check its cable.")
 
 
-def _read_all(video: cv2.VideoCapture) -> Iterator[Image]:
+def _read_all(video: cv2.VideoCapture, is_colour: bool) -> Iterator[Image]:
+    conversion = cv2.COLOR_BGR2RGB if is_colour else cv2.COLOR_BGR2GRAY
     try:
         while (pixels := video.read()[1]) is not None:
-            yield to_grey(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY))
+            yield to_image(cv2.cvtColor(pixels, conversion), is_colour=is_colour)
     finally:
         video.release()

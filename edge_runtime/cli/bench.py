@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from edge_runtime.catalogue import Catalogue
 from edge_runtime.cli import options
 from edge_runtime.cli.output import progress, say, say_json, say_table
-from edge_runtime.domain.settings import Settings
+from edge_runtime.domain.settings import Settings, find_home
 from edge_runtime.evaluation.bench import IMAGES, measure, populate
-from edge_runtime.inference.bundle import Bundle
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
 
@@ -19,14 +19,15 @@ from edge_runtime.recognizer import Recognizer
 @click.command()
 @click.option("--people", type=click.IntRange(1, 1_000_000), default=1000, show_default=True)
 @options.model
+@options.home
 @options.as_json
-def bench(people: int, model: str, as_json: bool) -> None:
+def bench(people: int, model: str, home: Path | None, as_json: bool) -> None:
     """Time each stage on one thread, with a throwaway store of synthetic palms."""
-    pipeline = Pipeline.load(Bundle.load(model), Settings())
-    with TemporaryDirectory() as home:
-        with Recognizer(Path(home), pipeline) as recognizer:
+    pipeline = Pipeline.load(Catalogue(find_home(home)).resolve(model), Settings())
+    with TemporaryDirectory() as scratch:
+        with Recognizer(Path(scratch), pipeline) as recognizer:
             populate(recognizer.registry(create=True), people, progress)
-        timings = measure(Path(home), pipeline, people)
+        timings = measure(Path(scratch), pipeline, people)
     if as_json:
         say_json({"people": people, **asdict(timings)})
         return

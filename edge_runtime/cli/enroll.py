@@ -71,8 +71,9 @@ def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_j
 
 def _live(recognizer: Recognizer, source: str | None) -> Iterator[Frame]:
     say("Hold one open palm before the camera, and move it a little.", err=True)
-    frames = open_source(source or recognizer.pipeline.settings.camera.source)
-    return one_presentation(recognizer.pipeline, (one for one in frames if isinstance(one, Frame)))
+    pipeline = recognizer.pipeline
+    frames = open_source(source or pipeline.settings.camera.source, pipeline.is_colour)
+    return one_presentation(pipeline, (one for one in frames if isinstance(one, Frame)))
 
 
 def _report(enrolment: Enrolment, as_json: bool) -> int:

@@ -7,6 +7,7 @@ from typing import TextIO
 
 import click
 
+from edge_runtime.catalogue import Catalogue
 from edge_runtime.cli import options
 from edge_runtime.cli.output import progress, say, say_json, say_table
 from edge_runtime.domain.settings import find_home, load_settings
@@ -15,7 +16,7 @@ from edge_runtime.evaluation.calibrate import cautious, fit_tail
 from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.evaluation.figures import figures, write_scores
 from edge_runtime.evaluation.report import render_report
-from edge_runtime.inference.bundle import Bundle
+from edge_runtime.modalities.palm.enhance import ENHANCEMENTS
 from edge_runtime.pipeline import Pipeline
 
 
@@ -25,7 +26,7 @@ from edge_runtime.pipeline import Pipeline
 @click.option("--probe", metavar="GLOB", help="The probes' names.")
 @click.option("--scores", type=options.FILE, help="Write every pair's score to this CSV file.")
 @click.option("--report", type=options.FILE, help="Write an HTML report to this file.")
-@click.option("--enhance", metavar="gabor|clahe|retinex", help="Try another enhancement.")
+@click.option("--enhance", type=click.Choice(list(ENHANCEMENTS)), help="Try another enhancement.")
 @click.option("--calibrate", is_flag=True, help="Make the bundle's threshold safe for this data.")
 @options.recognizer
 @options.as_json
@@ -50,13 +51,13 @@ def evaluate(
     for output in filter(None, (scores, report)):
         if not os.access(output.parent, os.W_OK):  # better said now than after the work
             raise click.UsageError(f"{output} cannot be written: check its folder.")
-    bundle = Bundle.load(model)
+    bundle = Catalogue(find_home(home)).resolve(model)
     if calibrate and (enhance or Path(model) != bundle.folder):
         raise click.UsageError(
             f"--calibrate changes a bundle: copy {bundle.folder}, "
             "give the copy as --model, and leave out --enhance."
         )
-    bundle = bundle.with_preprocessing(enhancement=enhance) if enhance else bundle
+    bundle = bundle.with_enhancement(enhance) if enhance else bundle
     pipeline = Pipeline.load(bundle, load_settings(find_home(home), config), cropped=cropped)
     items = list_items(folder, enroll, probe)
     acquired = [acquire(pipeline, item) for item in progress(items, "reading", len(items))]
@@ -78,8 +79,11 @@ def evaluate(
         with _private(report) as file:
             file.write(render_report(folder.resolve().name, pipeline, evaluation, rows))
     if calibrate:
-        measured = fit_tail(evaluation, folder.resolve().name)
-        bundle.save_calibration(cautious(measured, bundle.manifest.calibration))
+        measured = fit_tail(
+            evaluation, folder.resolve().name, is_cosine=bool(bundle.manifest.input)
+        )
+        calibration = cautious(measured, bundle.manifest.calibration)
+        bundle.with_manifest(calibration=calibration).save_manifest()
         say(f"Calibrated {bundle.folder} on {measured.source}.", err=True)
 
 

@@ -14,6 +14,7 @@ COMMANDS = {
     "identify": ("identify", "Say who is in each image, if anyone."),
     "verify": ("identify", "Check that each image is of the named person."),
     "people": ("people", "List, show, rename and remove people."),
+    "models": ("models", "List, install, change and remove models."),
     "run": ("run", "Watch a camera or a recording, and answer each presentation."),
     "evaluate": ("evaluate", "Measure error rates on labelled images."),
     "bench": ("bench", "Time each stage on this machine."),

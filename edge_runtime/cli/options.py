@@ -13,7 +13,12 @@ FOLDER = click.Path(path_type=Path, file_okay=False)
 FILE = click.Path(path_type=Path, dir_okay=False)
 
 home = click.option("--home", type=FOLDER, help="Where state lives. [default: $EDGEID_HOME]")
-model = click.option("--model", default="palm", metavar="NAME_OR_PATH", help="A model bundle.")
+model = click.option(
+    "--model",
+    default="palm",
+    metavar="NAME_OR_PATH",
+    help="A modality, a model's name or a bundle. [default: palm]",
+)
 cropped = click.option("--cropped", is_flag=True, help="The images are already crops.")
 config = click.option("--config", type=FILE, help="Settings. [default: config.toml in the home]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")

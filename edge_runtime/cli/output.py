@@ -19,6 +19,7 @@ ADVICE = {
     Hint.TOO_DARK: "move closer, or add light",
     Hint.TOO_BRIGHT: "move back, or shorten the exposure",
     Hint.BLURRED: "hold still, or check the focus",
+    Hint.BLANK: "the image shows nothing",
 }
 COLOURS = {Outcome.MATCH: "green", Outcome.NO_MATCH: "red", Outcome.RETRY: "yellow"}
 PROGRESS_DELAY = 1.0  # seconds: quick work shows no bar

@@ -43,20 +43,20 @@ def run(source: str | None, as_json: bool, **opening: Any) -> None:
         source = source or recognizer.pipeline.settings.camera.source
         if source == "simulated":
             say("The hands from this source are synthetic.", err=True)
-        for result in _decisions(loop, open_source(source), source):
+        for result in _decisions(loop, open_source(source, recognizer.pipeline.is_colour), source):
             say_result(result, as_json=as_json)
             status = 2 if result.error else status
     sys.exit(status)
 
 
-def open_source(source: str) -> Iterable[Frame | InputError]:
+def open_source(source: str, is_colour: bool) -> Iterable[Frame | InputError]:
     if source == "simulated":
         return simulated_frames()
     if webcam := re.fullmatch(r"webcam(?::(\d{1,3}))?", source):
-        return webcam_frames(int(webcam[1] or 0))
+        return webcam_frames(int(webcam[1] or 0), is_colour=is_colour)
     if not Path(source).exists():
         raise InputError(f"{source} is no source: give webcam:N, simulated, a video or a folder.")
-    return folder_frames(Path(source))
+    return folder_frames(Path(source), is_colour=is_colour)
 
 
 def simulated_frames() -> Iterator[Frame]:

@@ -17,6 +17,14 @@ class BundleError(EdgeIdError):
     """A model bundle is missing, damaged or not the one that the store needs."""
 
 
+class ModelChangedError(BundleError):
+    """The store belongs to another model than the one that made this template."""
+
+
+class ModelRefusedError(BundleError):
+    """Enrolled people would stop matching under the new model. Nothing was changed."""
+
+
 class StoreError(EdgeIdError):
     """The store is missing, locked, damaged or from a newer version."""
 

@@ -16,6 +16,14 @@ def unrecorded(stage: str, draw: Callable[[], Array] | None) -> None:
 
 
 @dataclass(frozen=True)
+class Traits:
+    most_credentials: int  # how many one person can have: two palms, one face
+    is_colour: bool  # it is given colour, where the source has any
+    has_one_look: bool  # a credential's samples resemble each other, so enrolment can check them
+    opens_doors: bool
+
+
+@dataclass(frozen=True)
 class FixedCrop:
     """The square of a guided rig's frame that the subject always fills, in pixels and degrees."""
 
@@ -76,14 +84,20 @@ class Index(Protocol):
         """The likeness to each reference, from 0 to 1. Each depends on that pair alone."""
 
 
-class Modality(Protocol):
-    @property
-    def index(self) -> Index: ...
+class Sampler(Protocol):
+    """The part of a modality that finds its subject and judges it, whichever model describes it."""
 
     @property
-    def most_credentials(self) -> int:
-        """How many one person can have: two palms, one face."""
+    def traits(self) -> Traits: ...
 
     def reader(self, framing: Framing) -> Reader: ...
+
+    def picture(self, sample: Sample, record: Recorder = unrecorded) -> Image | Retry:
+        """What a plain embedding model is shown of the sample, if the sample is good enough."""
+
+
+class Modality(Sampler, Protocol):
+    @property
+    def index(self) -> Index: ...
 
     def encode(self, sample: Sample, record: Recorder = unrecorded) -> Template | Retry: ...

@@ -19,6 +19,7 @@ class Hint(StrEnum):
     TOO_DARK = "too dark"
     TOO_BRIGHT = "too bright"
     BLURRED = "blurred"
+    BLANK = "blank"
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Retry:
 
     @property
     def is_empty(self) -> bool:
-        return self.hint is Hint.NO_HAND
+        return self.hint in (Hint.NO_HAND, Hint.BLANK)
 
 
 @dataclass(frozen=True)

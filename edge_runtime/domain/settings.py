@@ -26,9 +26,6 @@ class CropSettings(_Table, frozen=True):
     size: Annotated[float, msgspec.Meta(ge=32, le=1e5)]
     turn: Annotated[float, msgspec.Meta(ge=-360, le=360)] = 0
 
-    def fixed_crop(self) -> FixedCrop:
-        return FixedCrop(self.left, self.top, self.size, self.turn)
-
 
 class MatchingSettings(_Table, frozen=True):
     false_match_rate: Annotated[float, msgspec.Meta(gt=0, le=LOOSEST_RATE)] | None = None
@@ -42,6 +39,10 @@ class Settings(_Table, frozen=True):
     matching: MatchingSettings = MatchingSettings()
     camera: CameraSettings = CameraSettings()
     crop: CropSettings | None = None
+
+    @property
+    def fixed_crop(self) -> FixedCrop | None:
+        return FixedCrop(*msgspec.structs.astuple(self.crop)) if self.crop else None
 
 
 def find_home(home: str | os.PathLike[str] | None = None) -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from edge_runtime.capture.sources import Frame
 from edge_runtime.domain.modality import Capture, Framing, Recorder
-from edge_runtime.evaluation.protocol import Progress, no_progress
+from edge_runtime.domain.progress import Progress, no_progress
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.registry import Registry
@@ -39,11 +39,12 @@ class Timings:
 def populate(registry: Registry, people: int, progress: Progress = no_progress) -> None:
     """Write `people` synthetic palms straight to the store, without enrolment's checks."""
     with registry.database.transaction():
+        registry.claim()
         for person in progress(range(people), "enrolling", people):
             person_id = registry.people.add(f"synthetic-{person}")
             credential_id = registry.templates.add_credential(person_id, "right")
             for capture in _captures(registry.pipeline, person):
-                registry.templates.add(person_id, credential_id, capture)
+                registry.templates.add(credential_id, capture)
             registry.people.announce(person_id, "enrolled")
 
 

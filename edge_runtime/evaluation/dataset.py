@@ -54,9 +54,9 @@ def list_items(folder: Path, enroll: str | None = None, probe: str | None = None
     return items
 
 
-def acquire(pipeline: Pipeline, item: Item, read: Callable[[Path], Image] = read_image) -> Acquired:
+def acquire(pipeline: Pipeline, item: Item, read: Callable[..., Image] = read_image) -> Acquired:
     try:
-        capture = pipeline.capture(read(item.path))
+        capture = pipeline.capture(read(item.path, is_colour=pipeline.is_colour))
     except InputError as error:
         return Acquired(item, None, str(error), is_unreadable=True)
     if isinstance(capture, Retry):

@@ -2,31 +2,24 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.errors import InputError
 from edge_runtime.domain.modality import Entry, Index, Template
+from edge_runtime.domain.progress import Progress, no_progress
 from edge_runtime.evaluation.dataset import Acquired, Item
 from edge_runtime.evaluation.metrics import Comparisons, Rate
 from edge_runtime.matching.decision import Evidence, Policy
 from edge_runtime.matching.gallery import Gallery
 from edge_runtime.pipeline import Pipeline
 
-# Wraps long work, given its name and its length, as tqdm does.
-Progress: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
-
 MOST_PAIRS = 100_000_000
-
-
-def no_progress(work: Iterable[Any], name: str, length: int) -> Iterable[Any]:
-    return work
 
 
 @dataclass(frozen=True)
@@ -148,23 +141,15 @@ class _Door:
     def __init__(
         self, index: Index, policy: Policy, references: dict[Item, Template], enrolled: set[str]
     ) -> None:
-        self._items = [item for item in references if item.identity in enrolled]
-        self._templates = [references[item] for item in self._items]
-        self._policy, self._gallery = policy, Gallery(index, self._templates.__getitem__)
-        self._gallery.update((), self._entries(lambda _: True))
+        items = [item for item in references if item.identity in enrolled]
+        templates = [references[item] for item in items]
+        self._rows = {item: row for row, item in enumerate(items)}
+        self._policy, self._gallery = policy, Gallery(index, templates.__getitem__)
+        entries = [
+            Entry(row, item.identity, templates[row].key) for item, row in self._rows.items()
+        ]
+        self._gallery.update((), entries)
 
     def answer(self, probe: Item, template: Template) -> str | None:
-        if probe.is_reference:  # it must not find itself
-            others = self._entries(lambda item: item.identity == probe.identity and item != probe)
-            self._gallery.update({probe.identity}, others)
-        search = self._gallery.search(template)
-        if probe.is_reference:
-            self._gallery.update((), self._entries(lambda item: item == probe))
+        search = self._gallery.search(template, without=self._rows.get(probe))
         return Evidence(self._policy).add(search)
-
-    def _entries(self, is_wanted: Callable[[Item], bool]) -> list[Entry]:
-        return [
-            Entry(row, item.identity, self._templates[row].key)
-            for row, item in enumerate(self._items)
-            if is_wanted(item)
-        ]

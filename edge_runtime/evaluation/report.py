@@ -34,11 +34,13 @@ def render_report(
     title: str, pipeline: Pipeline, evaluation: Evaluation, figures: list[Figure]
 ) -> str:
     def picture(item: Item) -> str:
-        sample = pipeline.modality.reader(pipeline.framing).feed(read_image(item.path))
+        frame = read_image(item.path, is_colour=pipeline.is_colour)
+        sample = pipeline.modality.reader(pipeline.framing).feed(frame)
         if isinstance(sample, Retry):
             return ""
         image = sample.arrays["image"]
-        return base64.b64encode(cv2.imencode(".jpg", cv2.equalizeHist(image))[1].tobytes()).decode()
+        shown = cv2.equalizeHist(image) if image.ndim == 2 else image[..., ::-1]
+        return base64.b64encode(cv2.imencode(".jpg", shown)[1].tobytes()).decode()
 
     calibration = pipeline.bundle.manifest.calibration
     threshold = pipeline.policy.threshold(len(evaluation.references)) if calibration else None

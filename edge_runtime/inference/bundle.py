@@ -9,89 +9,97 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.arrays import Arrays
+from edge_runtime.domain.disk import flush
 from edge_runtime.domain.errors import BundleError
 from edge_runtime.inference.engines import ENGINES, Engine
-from edge_runtime.inference.manifest import FORMAT, Calibration, Manifest
+from edge_runtime.inference.manifest import FORMAT, Manifest
 
 MANIFEST_FILE = "manifest.json"
 SHIPPED = Path(__file__).parent.parent / "bundles"
-SELF_TEST_COSINE = 0.99
 
 
 @dataclass(frozen=True)
 class Bundle:
     folder: Path
     manifest: Manifest
-    variant: str | None = None  # None: the one that the manifest lists first
+    variant: str | None = None  # for the roles that have it; otherwise the one listed first
 
     @classmethod
-    def load(cls, name_or_path: str | Path) -> "Bundle":
-        """A shipped bundle by its name, or any bundle by its folder."""
-        shipped = sorted(folder.name for folder in SHIPPED.iterdir())
-        folder = SHIPPED / name_or_path if name_or_path in shipped else Path(name_or_path)
-        path = folder / MANIFEST_FILE
+    def load(cls, folder: str | Path) -> "Bundle":
+        path = Path(folder, MANIFEST_FILE)
         try:
-            manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
+            content = path.read_bytes()
+            if msgspec.json.decode(content, type=_Header).format > FORMAT:
+                raise BundleError(f"{folder} was made by a newer edgeid. Upgrade to use it.")
+            return cls(Path(folder), msgspec.json.decode(content, type=Manifest))
         except OSError as error:
             raise BundleError(
-                f"{name_or_path} is no model: name one of ({', '.join(shipped)}), "
-                f"or a folder that holds a {MANIFEST_FILE}."
+                f"{folder} is no model: give a folder that holds a {MANIFEST_FILE}, "
+                "or a name from: edgeid models list"
             ) from error
         except msgspec.DecodeError as error:
             raise BundleError(f"{path}: {error}. Copy or export the bundle again.") from error
-        if manifest.format > FORMAT:
-            raise BundleError(f"{folder} was made by a newer edgeid. Upgrade to use it.")
-        return cls(folder, manifest)
+
+    @classmethod
+    def shipped(cls, modality: str) -> "Bundle | None":
+        return cls.load(SHIPPED / modality) if (SHIPPED / modality).is_dir() else None
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.folder.parent == SHIPPED
 
     @cached_property
     def fingerprint(self) -> str:
-        """Covers all that changes a template, and so not the calibration."""
+        """Covers all that changes a template, and so not the calibration or the variants' order."""
         manifest = self.manifest
         graphs = {
             role: sorted(manifest.sha256.get(file, "") for file in variants.values())
             for role, variants in manifest.graphs.items()
         }
-        parts = [manifest.modality, manifest.preprocessing, graphs]
+        parts = [manifest.modality, manifest.preprocessing, graphs, *filter(None, [manifest.input])]
         return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:16]
 
-    def with_preprocessing(self, **changes: str | int) -> "Bundle":
-        """For trials. The calibration does not carry over, so the result cannot decide a match."""
-        preprocessing = self.manifest.preprocessing | changes
-        if preprocessing == self.manifest.preprocessing:
-            return self
-        changed = msgspec.structs.replace(
-            self.manifest, preprocessing=preprocessing, calibration=None
-        )
-        return Bundle(self.folder, changed, self.variant)
+    def with_manifest(self, **changes: object) -> "Bundle":
+        return Bundle(self.folder, msgspec.structs.replace(self.manifest, **changes), self.variant)
 
-    def save_calibration(self, calibration: Calibration) -> None:
+    def with_enhancement(self, enhancement: str) -> "Bundle":
+        """For trials. The calibration does not carry over, so the result cannot decide a match."""
+        if wanted := self.manifest.input:
+            changed = self.with_manifest(
+                input=msgspec.structs.replace(wanted, enhancement=enhancement)
+            )
+        else:
+            changed = self.with_manifest(
+                preprocessing=self.manifest.preprocessing | {"enhancement": enhancement}
+            )
+        return self if changed == self else changed.with_manifest(calibration=None)
+
+    def save_manifest(self) -> None:
         draft = self.folder / f"{MANIFEST_FILE}.new"
-        draft.write_bytes(msgspec.structs.replace(self.manifest, calibration=calibration).to_json())
+        draft.write_bytes(self.manifest.to_json())
+        flush(draft)
         draft.replace(self.folder / MANIFEST_FILE)
 
     def engine(self, role: str) -> Engine:
         variants = self.manifest.graphs.get(role, {})
-        file = variants.get(self.variant or next(iter(variants), ""), "")
+        file = variants.get(self.variant or "") or next(iter(variants.values()), "")
         if Path(file).suffix not in ENGINES:
             raise BundleError(f"{self.folder} has no usable {role!r} graph. Export it again.")
-        return ENGINES[Path(file).suffix](self._read(file))
+        content = self.read(file)
+        try:
+            return ENGINES[Path(file).suffix](content)
+        except BundleError:
+            raise
+        except Exception as error:  # the engines' errors share no other base
+            raise BundleError(f"{self.folder / file} cannot be run here: {error}") from error
 
-    def self_test(self) -> float:
-        """The worst cosine between what the graphs give here and what their source model gave."""
-        with np.load(io.BytesIO(self._read(self.manifest.reference))) as reference:
-            worst = min(
-                cosine(output, reference[f"{role}.{name}"])
-                for role in self.manifest.graphs
-                for name, output in self.engine(role)(reference[role].astype(np.float32)).items()
-            )
-        if not worst >= SELF_TEST_COSINE:
-            raise BundleError(
-                f"{self.folder} computes wrong results on this machine (cosine {worst:.3f})."
-            )
-        return worst
+    def reference(self) -> Arrays:
+        """For each role: an input as `role`, and the source model's outputs as `role.output`."""
+        with np.load(io.BytesIO(self.read(self.manifest.reference))) as arrays:
+            return dict(arrays)
 
-    def _read(self, file: str) -> bytes:
+    def read(self, file: str) -> bytes:
         path = self.folder / file
         try:
             content = path.read_bytes()
@@ -102,6 +110,5 @@ class Bundle:
         return content
 
 
-def cosine(first: Array, second: Array) -> float:
-    first, second = first.astype(np.float64), second.astype(np.float64)
-    return float(np.vdot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second)))
+class _Header(msgspec.Struct):
+    format: int

@@ -1,7 +1,6 @@
 """LiteRT and ONNX Runtime behind one call: an array in, named `float32` arrays out.
 
-Arrays are channels-last and have no batch axis. Each engine uses one thread and serves one caller
-at a time.
+Arrays have no batch axis. Each engine uses one thread and serves one caller at a time.
 """
 
 import os
@@ -9,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
+from threading import RLock
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +21,8 @@ Engine: TypeAlias = Callable[[Array], Arrays]
 # ONNX Runtime sends telemetry unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+_STDERR_LOCK = RLock()  # or one thread could put back what another had silenced
+
 
 class LiteRT:
     def __init__(self, graph: bytes) -> None:
@@ -32,14 +34,14 @@ class LiteRT:
         (self._input,) = signature.get_input_details().values()
         self._outputs = signature.get_output_details()
         del signature  # the interpreter refuses to run while this refers to it
-        with _without_stderr():  # it announces its delegate there, with no switch to stop it
+        with without_stderr():  # it announces its delegate there, with no switch to stop it
             self._interpreter.allocate_tensors()
 
     def __call__(self, array: Array) -> Arrays:
-        self._interpreter.set_tensor(self._input["index"], _quantise(array[None], self._input))
+        self._interpreter.set_tensor(self._input["index"], quantise(array[None], self._input))
         self._interpreter.invoke()
         return {
-            name: _dequantise(self._interpreter.get_tensor(tensor["index"])[0], tensor)
+            name: dequantise(self._interpreter.get_tensor(tensor["index"])[0], tensor)
             for name, tensor in self._outputs.items()
         }
 
@@ -65,8 +67,9 @@ ENGINES: dict[str, Callable[[bytes], Engine]] = {".tflite": LiteRT, ".onnx": Onn
 
 
 @contextmanager
-def _without_stderr() -> Iterator[None]:
-    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as stderr:
+def without_stderr() -> Iterator[None]:
+    """Silence native code."""
+    with _STDERR_LOCK, open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as stderr:
         os.dup2(nowhere.fileno(), 2)
         try:
             yield
@@ -74,14 +77,14 @@ def _without_stderr() -> Iterator[None]:
             os.dup2(stderr.fileno(), 2)
 
 
-def _quantise(array: Array, tensor: dict[str, Any]) -> Array:
+def quantise(array: Array, tensor: dict[str, Any]) -> Array:
     scale, zero = tensor["quantization"]
     if not scale:
-        return array
+        return array.astype(tensor["dtype"], copy=False)
     limits = np.iinfo(tensor["dtype"])
     return np.asarray(np.rint(array / scale + zero).clip(limits.min, limits.max), tensor["dtype"])
 
 
-def _dequantise(array: Array, tensor: dict[str, Any]) -> Array:
+def dequantise(array: Array, tensor: dict[str, Any]) -> Array:
     scale, zero = tensor["quantization"]
     return (array.astype(np.float32) - zero) * scale if scale else array

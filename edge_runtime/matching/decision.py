@@ -57,7 +57,7 @@ class Policy:
             return by_score
         if rival >= score:
             return 1.0
-        by_lead = self.calibration.chance(score - rival + self.calibration.threshold(1))
+        by_lead = self.calibration.lead_chance(score, rival)
         return max(by_score, by_lead / LEAD_ALLOWANCE)
 
 

@@ -53,12 +53,16 @@ class Gallery:
         people: int = 2,
         claimed: str | None = None,
         record: Recorder = unrecorded,
+        without: int | None = None,
     ) -> Search:
-        """Score at least `people` people, and every template of the `claimed` one."""
-        if not self._ids:
+        """Score at least `people` people, and every template of the `claimed` one.
+
+        A probe that is itself in the gallery is searched for `without` its own template.
+        """
+        if self._ids in ([], [without]):
             return Search({}, 0, claimed)
         own = [row for row, owner in enumerate(self._owners) if owner == claimed] if claimed else []
-        rows = sorted({*own, *self._shortlist(probe, people)})
+        rows = sorted({*own, *self._shortlist(probe, people, without)})
         record("shortlist", None)
         scores = self._index.score(probe, [self._fetch(self._ids[row]) for row in rows], record)
         best: dict[str, float] = {}
@@ -66,12 +70,13 @@ class Gallery:
             best.setdefault(self._owners[row], score)
         return Search(best, len(own if claimed else self._ids), claimed)
 
-    def _shortlist(self, probe: Template, people: int) -> list[int]:
+    def _shortlist(self, probe: Template, people: int, without: int | None) -> list[int]:
         rows: list[int] = []
         taken: Counter[str] = Counter()
         for row in _best_first(self._index.rank(probe, self._keys)):
             owner = self._owners[row]
-            if taken[owner] < (PER_PERSON if len(rows) < SHORTLIST else 1):
+            allowed = PER_PERSON if len(rows) < SHORTLIST else 1
+            if taken[owner] < allowed and self._ids[row] != without:
                 taken[owner] += 1
                 rows.append(row)
             if len(rows) >= SHORTLIST and len(taken) >= people:

@@ -1,6 +1,6 @@
 """Enrol a person, or add to one: checked against everyone else, and all or nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from edge_runtime.domain.errors import EnrolmentError
@@ -29,6 +29,10 @@ class Enrolment:
 def enrol(registry: Registry, name: str, subjects: list[Subject], mode: Mode) -> Person:
     database = registry.database
     with database.erasure() if mode is Mode.REPLACE else database.transaction():
+        described_by = registry.templates.fingerprint
+        if registry.follow() and registry.templates.fingerprint != described_by:
+            subjects = [_described_again(registry, subject) for subject in subjects]
+        registry.claim()
         person = _existing_person(registry, name, mode)
         for subject in subjects:
             _check_unclaimed(registry, subject, person)
@@ -36,9 +40,17 @@ def enrol(registry: Registry, name: str, subjects: list[Subject], mode: Mode) ->
         for subject in subjects:
             credential_id = _credential_for(registry, registry.people.one(person_id), subject, mode)
             for capture in subject.captures:
-                registry.templates.add(person_id, credential_id, capture)
+                registry.templates.add(credential_id, capture)
         registry.people.announce(person_id, "enrolled")
         return registry.people.one(person_id)
+
+
+def _described_again(registry: Registry, subject: Subject) -> Subject:
+    """The model changed while the images were being read."""
+    captures = registry.pipeline.describe_all(capture.sample for capture in subject.captures)
+    if not captures:
+        raise EnrolmentError("The model has just changed, and refuses these images. Try again.")
+    return replace(subject, captures=captures)
 
 
 def _existing_person(registry: Registry, name: str, mode: Mode) -> Person | None:
@@ -86,13 +98,17 @@ def _credential_for(registry: Registry, person: Person, subject: Subject, mode: 
             f"{person.name} has a different {subject.side} {kind} enrolled. "
             "If that one is wrong or no longer matches, use --replace."
         )
-    if len(held) >= registry.pipeline.modality.most_credentials:
+    if len(held) >= registry.pipeline.modality.traits.most_credentials:
         raise EnrolmentError(f"{person.name} already has {len(held)} other {kind}s enrolled.")
     return registry.templates.add_credential(person.id, subject.side)
 
 
 def _shows(registry: Registry, credential: Credential, subject: Subject) -> bool:
-    references, pipeline = registry.templates.of_credential(credential.id), registry.pipeline
+    templates, pipeline = registry.templates, registry.pipeline
+    if not pipeline.modality.traits.has_one_look:
+        return True
+    if not (references := [templates.template(one) for one in templates.ids_of(credential.id)]):
+        return False
     threshold = pipeline.policy.alike(len(references) * len(subject.captures))
     scores = (pipeline.modality.index.score(one.template, references) for one in subject.captures)
     return any(row.max() >= threshold for row in scores)

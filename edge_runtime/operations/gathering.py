@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from edge_runtime.capture.files import expand, is_video
-from edge_runtime.capture.images import to_grey
+from edge_runtime.capture.images import to_image
 from edge_runtime.capture.sources import Frame, file_frames
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.errors import EnrolmentError, InputError
@@ -61,8 +61,10 @@ class Gathering:
         scores = likenesses(
             self.pipeline.modality.index, [capture.template for _, capture in taken]
         )
+        has_one_look = self.pipeline.modality.traits.has_one_look
+        alike = self.pipeline.policy.alike(len(taken)) if has_one_look else 0
         subjects = []
-        for group in linked_groups(scores, self.pipeline.policy.alike(len(taken))):
+        for group in linked_groups(scores, alike):
             if group[0] >= len(self._images) and len(group) < STRAY_FRAMES * len(self._frames):
                 continue
             [(side, _)] = Counter(taken[row][1].sample.side for row in group).most_common(1)
@@ -74,14 +76,16 @@ class Gathering:
         return subjects
 
     def _read(self, item: Offered, number: int) -> Iterator[tuple[Frame, bool]]:
+        is_colour = self.pipeline.is_colour
         if isinstance(item, Frame):
             yield item, True
         elif isinstance(item, np.ndarray):
-            yield Frame(to_grey(item), f"image {number}", 0), False
+            yield Frame(to_image(item, is_colour=is_colour), f"image {number}", 0), False
         else:
             for path in expand([item]):
                 try:
-                    yield from ((frame, is_video(path)) for frame in file_frames(path))
+                    for frame in file_frames(path, is_colour=is_colour):
+                        yield frame, is_video(path)
                 except InputError as error:
                     self.errors.append(str(error))
 

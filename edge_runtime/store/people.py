@@ -7,6 +7,7 @@ from uuid import uuid4
 from edge_runtime.domain.errors import PersonError
 from edge_runtime.domain.people import Credential, Person, name_key, tidy_name
 from edge_runtime.store.database import Database
+from edge_runtime.store.events import log
 
 SHORTEST_ID = 8  # characters of an ID that may stand for it
 
@@ -60,9 +61,7 @@ class People:
     def announce(self, person_id: str, event: str) -> None:
         """Put a change in the feed and in the audit log."""
         self.database.execute("REPLACE INTO changes (person_id) VALUES (?)", person_id)
-        self.database.execute(
-            "INSERT INTO events (kind, person_id) VALUES (?, ?)", event, person_id
-        )
+        log(self.database, event, person_id)
 
     def _select(self, condition: str, *parameters: object) -> list[Person]:
         rows = self.database.execute(

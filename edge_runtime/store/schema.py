@@ -58,4 +58,12 @@ MIGRATIONS: list[list[str]] = [
             person_id TEXT
         )""",
     ],
+    [
+        "ALTER TABLE models ADD COLUMN name TEXT",
+        "ALTER TABLE models ADD COLUMN is_chosen INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE models ADD COLUMN declined TEXT",
+        # Any but the one model that was shipped with format 1 was the user's choice.
+        "UPDATE models SET is_chosen = fingerprint != '437ac3e39e1f0de4'",
+        "ALTER TABLE events ADD COLUMN detail TEXT",
+    ],
 ]

@@ -1,14 +1,20 @@
 """One modality's credentials in a store, with their samples and one model's templates."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import uuid4
 
 import numpy as np
 
-from edge_runtime.domain.errors import BundleError
-from edge_runtime.domain.modality import Capture, Entry, Template
+from edge_runtime.domain.modality import Capture, Entry, Sample, Template
 from edge_runtime.store.database import Database
 from edge_runtime.store.packing import pack, unpack
+
+
+class Holding(NamedTuple):
+    person_id: str
+    credential_id: str
+    samples: int
 
 
 @dataclass(frozen=True)
@@ -17,58 +23,81 @@ class Templates:
     modality: str
     fingerprint: str
 
-    def check_model(self) -> None:
-        """Templates of different models cannot be compared: nobody would match, or anybody."""
-        rows = self.database.execute(
-            "SELECT fingerprint FROM models WHERE modality = ?", self.modality
-        )
-        if rows and rows[0][0] != self.fingerprint:
-            raise BundleError(
-                f"{self.database.path} was enrolled with the {self.modality} model {rows[0][0]}, "
-                f"not {self.fingerprint}. Use that model, or another home."
-            )
-
     def add_credential(self, person_id: str, side: str | None) -> str:
-        self.database.execute(
-            "INSERT OR IGNORE INTO models VALUES (?, ?)", self.modality, self.fingerprint
-        )
-        self.check_model()
         credential_id = str(uuid4())
         self.database.execute(
             "INSERT INTO credentials VALUES (?, ?, ?, ?)",
-            credential_id,
-            person_id,
-            self.modality,
-            side,
+            *(credential_id, person_id, self.modality, side),
         )
         return credential_id
 
     def remove_credential(self, credential_id: str) -> None:
         self.database.execute("DELETE FROM credentials WHERE id = ?", credential_id)
 
-    def add(self, person_id: str, credential_id: str, capture: Capture) -> None:
-        execute, sample_id = self.database.execute, str(uuid4())
-        execute(
-            "INSERT INTO samples VALUES (?, ?, ?)",
-            sample_id,
-            credential_id,
-            pack(capture.sample.arrays),
+    def holdings(self) -> list[Holding]:
+        rows = self.database.execute(
+            """SELECT person_id, credentials.id, count(*)
+               FROM credentials JOIN samples ON credential_id = credentials.id
+               WHERE modality = ? GROUP BY credentials.id""",
+            self.modality,
         )
-        execute(
-            "INSERT INTO templates (sample_id, person_id, fingerprint, key) VALUES (?, ?, ?, ?)",
-            *(sample_id, person_id, self.fingerprint, capture.template.key.tobytes()),
-        )
-        execute(
-            "INSERT INTO details VALUES (last_insert_rowid(), ?)", pack(capture.template.detail)
-        )
+        return [Holding(*row) for row in rows]
 
-    def of_credential(self, credential_id: str) -> list[Template]:
+    def add(self, credential_id: str, capture: Capture) -> None:
+        sample_id, arrays = str(uuid4()), pack(capture.sample.arrays)
+        self.database.execute(
+            "INSERT INTO samples VALUES (?, ?, ?)", sample_id, credential_id, arrays
+        )
+        self.attach(sample_id, capture.template)
+
+    def attach(self, sample_id: str, template: Template) -> None:
+        """Give a sample this model's template, unless the sample has been removed."""
+        added = self.database.execute(
+            """INSERT INTO templates (sample_id, person_id, fingerprint, key)
+               SELECT samples.id, person_id, ?, ?
+               FROM samples JOIN credentials ON credential_id = credentials.id
+               WHERE samples.id = ? ON CONFLICT DO NOTHING RETURNING id""",
+            *(self.fingerprint, template.key.tobytes(), sample_id),
+        )
+        for (template_id,) in added:
+            self.database.execute(
+                "INSERT INTO details VALUES (?, ?)", template_id, pack(template.detail)
+            )
+
+    def sample(self, sample_id: str) -> Sample | None:
+        rows = self.database.execute(
+            """SELECT arrays, side FROM samples JOIN credentials ON credential_id = credentials.id
+               WHERE samples.id = ?""",
+            sample_id,
+        )
+        return Sample(unpack(rows[0][0]), rows[0][1]) if rows else None
+
+    def samples_without(self) -> list[str]:
+        """The samples that have no template of this model."""
+        rows = self.database.execute(
+            """SELECT samples.id FROM credentials JOIN samples ON credential_id = credentials.id
+               WHERE modality = ? AND NOT EXISTS
+                   (SELECT 1 FROM templates WHERE sample_id = samples.id AND fingerprint = ?)""",
+            *(self.modality, self.fingerprint),
+        )
+        return [sample_id for (sample_id,) in rows]
+
+    def discard_inactive(self, batch: int) -> None:
+        """Delete the templates of every model that is not in use, a batch at a time."""
+        while self.database.execute(
+            """DELETE FROM templates WHERE id IN (SELECT id FROM templates
+               WHERE fingerprint NOT IN (SELECT fingerprint FROM models) LIMIT ?) RETURNING id""",
+            batch,
+        ):
+            pass
+
+    def ids_of(self, credential_id: str) -> list[int]:
         rows = self.database.execute(
             """SELECT templates.id FROM samples JOIN templates ON sample_id = samples.id
                WHERE credential_id = ? AND fingerprint = ?""",
             *(credential_id, self.fingerprint),
         )
-        return [self.template(template_id) for (template_id,) in rows]
+        return [template_id for (template_id,) in rows]
 
     def template(self, template_id: int) -> Template:
         [(key, detail)] = self.database.execute(
@@ -84,7 +113,6 @@ class Templates:
         )
         if not changed:
             return since, set(), []
-        self.check_model()
         rows = self.database.execute(
             """SELECT id, person_id, key FROM changes JOIN templates USING (person_id)
                WHERE revision > ? AND fingerprint = ?""",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from edge_runtime.capture.sources import Frame
+from edge_runtime.domain.errors import ModelChangedError
 from edge_runtime.domain.modality import Capture, Template
 from edge_runtime.domain.results import Hint, Outcome, Result, Retry
 from edge_runtime.matching.decision import Evidence
@@ -43,8 +44,6 @@ class Presentation:
 class Loop:
     def __init__(self, registry: Registry, *, claimed: str | None = None, top: int = 0) -> None:
         self._registry, self._claimed, self._top = registry, claimed, top
-        self._pipeline = registry.pipeline
-        self._policy = registry.pipeline.policy
         self._gate = Gate()
         self._current: Presentation | None = None
         self._empty_for = 0.0
@@ -61,9 +60,15 @@ class Loop:
         # Not during a presentation: a hand missed once would be taken for the empty scene.
         if not self._current and self._gate.is_still_empty(frame):
             return
-        capture = self._pipeline.capture(frame.image)
+        capture = self._registry.pipeline.capture(frame.image)
         if isinstance(capture, Capture):
-            yield from self._look(frame, capture.template)
+            try:
+                yield from self._look(frame, capture.template)
+            except ModelChangedError:
+                if not self._registry.follow():
+                    raise
+                self._current = None  # its evidence was the other model's
+                yield from self.feed(frame)
         elif capture.is_empty:
             self._gate.found_empty(frame)
             yield from self._nobody(frame)
@@ -114,11 +119,14 @@ class Loop:
         """Hands can change with no empty frame between them."""
         if not (self._current and self._current.template):
             return False
-        [score] = self._pipeline.modality.index.score(template, [self._current.template])
-        return bool(score < self._policy.calibration.threshold(SAME_RATE))
+        pipeline = self._registry.pipeline
+        [score] = pipeline.modality.index.score(template, [self._current.template])
+        return bool(score < pipeline.policy.calibration.threshold(SAME_RATE))
 
     def _present(self, frame: Frame) -> Presentation:
         self._empty_for = 0
-        self._current = self._current or Presentation(Evidence(self._policy, LOOKS), frame.start)
+        if not self._current:
+            evidence = Evidence(self._registry.pipeline.policy, LOOKS)
+            self._current = Presentation(evidence, frame.start)
         self._current.source = frame.source
         return self._current

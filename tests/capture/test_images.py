@@ -7,7 +7,7 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from edge_runtime.capture.images import read_image, to_grey
+from edge_runtime.capture.images import read_image, to_image
 from edge_runtime.domain.errors import InputError
 
 GREY = np.add.outer(np.arange(48), np.arange(64) * 2).astype(np.uint8)
@@ -86,7 +86,7 @@ def test_an_oversized_image_is_refused_by_its_header(saved, side):
     ],
 )
 def test_arrays_of_any_usual_kind(pixels):
-    assert np.array_equal(to_grey(pixels), GREY)
+    assert np.array_equal(to_image(pixels), GREY)
 
 
 @pytest.mark.parametrize(
@@ -101,4 +101,4 @@ def test_arrays_of_any_usual_kind(pixels):
 )
 def test_arrays_that_are_no_image(pixels):
     with pytest.raises(InputError):
-        to_grey(pixels)
+        to_image(pixels)

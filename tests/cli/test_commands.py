@@ -120,3 +120,10 @@ def test_help_loads_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "identify" in result.stdout
     assert "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize("command", ["train", "export"])
+def test_without_the_extra_a_command_says_how_to_install_it(edgeid, monkeypatch, command):
+    monkeypatch.setattr("edge_export.cli.shared.NEEDED", ["not_installed"])
+    assert 'pip install ".[export]"' in edgeid(command).stderr
+    assert edgeid(command, "--help").exit_code == 0

@@ -93,7 +93,7 @@ def test_a_useless_run_names_its_cause(edgeid, folder, arguments, cause):
 
 
 def test_calibration_needs_many_people_and_never_loosens(edgeid, folder, saved, tmp_path):
-    shipped = Bundle.load("palm")
+    shipped = Bundle.shipped("palm")
     copy = shutil.copytree(shipped.folder, tmp_path / "copy")
     command = ["evaluate", folder, "--cropped", "--calibrate", "--model"]
     assert "copy" in edgeid(*command, "palm").stderr

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import shutil
 
@@ -7,11 +6,12 @@ import pytest
 from edge_runtime import Recognizer
 from edge_runtime.domain.errors import BundleError
 from edge_runtime.inference.bundle import Bundle
+from edge_runtime.inference.self_test import self_test
 
 
 @pytest.fixture
 def copy(tmp_path):
-    return shutil.copytree(Bundle.load("palm").folder, tmp_path / "copy")
+    return shutil.copytree(Bundle.shipped("palm").folder, tmp_path / "copy")
 
 
 def edit(folder, **changes):
@@ -21,11 +21,13 @@ def edit(folder, **changes):
 
 @pytest.mark.parametrize("variant", ["int8.tflite", "int8.onnx"])
 def test_each_variant_computes_what_the_trained_network_did(variant):
-    assert dataclasses.replace(Bundle.load("palm"), variant=variant).self_test() > 0.995
+    trials = [trial for trial in self_test(Bundle.shipped("palm")) if trial.variant == variant]
+    assert [trial.role for trial in trials] == ["locate", "embed"]
+    assert all(trial.cosine > 0.995 for trial in trials)
 
 
 def test_the_whole_shipped_bundle_is_within_a_megabyte():
-    assert sum(path.stat().st_size for path in Bundle.load("palm").folder.iterdir()) <= 1_000_000
+    assert sum(path.stat().st_size for path in Bundle.shipped("palm").folder.iterdir()) <= 1_000_000
 
 
 def test_a_changed_graph_is_refused(copy):
@@ -53,10 +55,10 @@ def test_an_unusable_manifest_is_refused(copy, changes, cause):
 
 
 def test_the_fingerprint_follows_preprocessing_but_not_calibration(copy):
-    shipped = Bundle.load("palm")
+    shipped = Bundle.shipped("palm")
     edit(copy, calibration=None)
     assert Bundle.load(copy).fingerprint == shipped.fingerprint
-    assert shipped.with_preprocessing(enhancement="clahe").fingerprint != shipped.fingerprint
+    assert shipped.with_enhancement("clahe").fingerprint != shipped.fingerprint
 
 
 def test_templates_of_another_model_are_never_compared(recognizer, copy, photo):

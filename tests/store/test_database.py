@@ -23,8 +23,10 @@ def stored(home):
 
 def test_files_are_private_and_encrypted(recognizer, home):
     assert stat.S_IMODE(home.stat().st_mode) == 0o700
-    assert len(list(home.iterdir())) == 4
-    for path in home.iterdir():
+    assert stat.S_IMODE((home / "models").stat().st_mode) == 0o700
+    files = [path for path in home.iterdir() if path.name != "models"]
+    assert len(files) == 4
+    for path in files:
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
         assert b"second" not in path.read_bytes()
 

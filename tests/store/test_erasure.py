@@ -54,7 +54,7 @@ def test_nor_after_pages_have_been_split_and_merged(home):
                 marks = np.frombuffer(name[:14].encode() * rng.randrange(5, 40), np.int8)
                 person_id = people.add(name)
                 capture = Capture(Sample({"image": marks}), Template(marks, {"map": marks}))
-                templates.add(person_id, templates.add_credential(person_id, None), capture)
+                templates.add(templates.add_credential(person_id, None), capture)
         rng.shuffle(names)
         for start in range(0, 800, 100):
             erase(people, names[start : start + 100])

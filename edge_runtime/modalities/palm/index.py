@@ -37,14 +37,30 @@ class PalmIndex:
     def score(
         self, probe: Template, references: Sequence[Template], record: Recorder = unrecorded
     ) -> Array:
-        aligner = Aligner(probe.detail["fine"])
-        keys = np.stack([reference.key for reference in references])
-        search = full_search(is_located=bool(probe.detail["located"]))
-        poses = search.best_poses(probe.detail["coarse"], keys)
+        aligner, poses = Aligner(probe.detail["fine"]), _coarse_poses(probe, references)
         batches = (np.s_[at : at + BATCH] for at in range(0, len(references), BATCH))
         return np.concatenate(
             [_score(aligner, probe, references[batch], poses[batch], record) for batch in batches]
         )
+
+
+def find_poses(probe: Template, references: Sequence[Template]) -> Array:
+    """Where the probe lies in each reference, as scoring finds it."""
+    maps, poses = stack(each(references, "fine")), _coarse_poses(probe, references)
+    return _refined(Aligner(probe.detail["fine"]), probe, maps, poses)
+
+
+def _coarse_poses(probe: Template, references: Sequence[Template]) -> Array:
+    keys = np.stack([reference.key for reference in references])
+    search = full_search(is_located=bool(probe.detail["located"]))
+    return search.best_poses(probe.detail["coarse"], keys)
+
+
+def _refined(aligner: Aligner, probe: Template, maps: Array, poses: Array) -> Array:
+    # Without landmarks, the size of a crop is less sure, and its pose takes longer to settle.
+    for _ in range(1 if probe.detail["located"] else 2):
+        poses = aligner.correlate(maps, poses).refine(poses)
+    return poses
 
 
 def _score(
@@ -55,9 +71,7 @@ def _score(
     record: Recorder,
 ) -> Array:
     maps = stack(each(references, "fine"))
-    # Without landmarks, the size of a crop is less sure, and its pose takes longer to settle.
-    for _ in range(1 if probe.detail["located"] else 2):
-        poses = aligner.correlate(maps, poses).refine(poses)
+    poses = _refined(aligner, probe, maps, poses)
     correlations = aligner.correlate(maps, poses)
     dirt = dirt_allowance(aligner, probe, references, poses, correlations)
     scores: Array = (correlations.scores - dirt) / _luck(probe, references)

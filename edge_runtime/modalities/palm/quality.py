@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
+from edge_runtime.capture.images import sparse
 from edge_runtime.domain.arrays import Array, Image
 from edge_runtime.domain.results import Hint
 from edge_runtime.modalities.palm.geometry import Square
 
-FLAT_RANGE = 4  # grey levels between the darkest and brightest of a frame with nothing in it
 SMALLEST_CROP = 60  # pixels of the frame: below this, fine veins are lost
 MOST_OUTSIDE = 0.1  # share of the crop
 FILLS_FRAME = 0.5  # of the frame's short side: a crop this large is cut off for being close
@@ -30,13 +30,9 @@ _AXIS = np.linspace(-0.475, 0.475, 20)
 _GRID = (_AXIS + 1j * _AXIS[:, None]).ravel()
 
 
-def is_blank(frame: Image) -> bool:
-    return int(np.ptp(_sparse(frame))) <= FLAT_RANGE
-
-
 def is_filled(frame: Image) -> bool:
     """Is most of the frame lit, and smooth, as when something is right before the lamp?"""
-    levels = _sparse(frame).astype(np.float32)
+    levels = sparse(frame).astype(np.float32)
     is_lit = np.count_nonzero(levels > LIT) > 0.7 * levels.size
     return bool(is_lit and np.abs(np.diff(levels)).mean() < SMOOTH * levels.mean())
 
@@ -94,8 +90,3 @@ def _texture(relief: Array) -> float:
 
 def _detail(field: Array, size: int) -> float:
     return cv2.norm(field, cv2.blur(field, (size, size)), cv2.NORM_L1) / field.size
-
-
-def _sparse(frame: Image) -> Image:
-    step = max(1, min(frame.shape) // 24)
-    return frame[::step, ::step]

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from edge_runtime.capture.images import is_blank
 from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.errors import InputError
 from edge_runtime.domain.modality import FixedCrop, Recorder, Sample, unrecorded
@@ -22,7 +23,7 @@ class LocatingReader:
     is_palm: Callable[[Image], bool]
 
     def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
-        if quality.is_blank(frame):
+        if is_blank(frame):
             return Retry(Hint.NO_HAND)
         pyramid = Pyramid(frame)
         sighting = locate(self.network, pyramid)
@@ -58,12 +59,12 @@ class GuidedReader:
             height, width = frame.shape
             raise InputError(f"the fixed crop does not fit a {width}x{height} frame. Check [crop].")
         record("locate", lambda: pictures.marked(frame, square))
-        return Retry(Hint.NO_HAND) if quality.is_blank(frame) else cut(Pyramid(frame), square)
+        return Retry(Hint.NO_HAND) if is_blank(frame) else cut(Pyramid(frame), square)
 
 
 class CropReader:
     def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
-        if quality.is_blank(frame):
+        if is_blank(frame):
             return Retry(Hint.NO_HAND)
         if min(frame.shape) < quality.SMALLEST_CROP:
             return Retry(Hint.TOO_FAR)

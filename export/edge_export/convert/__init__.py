@@ -1,1 +1,5 @@
-"""From a PyTorch network to verified int8 graphs."""
+"""From a trained model to verified graphs in a bundle."""
+
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it must be set before onnxruntime is imported

@@ -1,76 +1,106 @@
-"""Assemble a bundle, and prove that the device's engines compute what the networks do."""
+"""Write verified graphs as a bundle, which appears whole or not at all."""
 
 import hashlib
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
-from torch import nn
 
-from edge_export.convert.graphs import CONVERTERS, ChannelsLast
+from edge_export.convert.source import ExportError, Source
+from edge_export.convert.validation import Errors, Validation
+from edge_export.convert.variants import Variant, Yardstick
 from edge_runtime.domain.arrays import Array
-from edge_runtime.inference.bundle import MANIFEST_FILE, Bundle
-from edge_runtime.inference.manifest import FORMAT, Manifest, Training
+from edge_runtime.domain.disk import drafting
+from edge_runtime.inference.bundle import Bundle
+from edge_runtime.inference.manifest import FORMAT, Manifest, ModelInput, Training
+from edge_runtime.inference.self_test import self_test
 
 REFERENCE_FILE = "reference.npz"
 
 
-@dataclass(frozen=True)
-class Source:
-    """A trained network, with typical channels-last inputs. The last is for the self-test."""
+@dataclass
+class Contents:
+    """A bundle in the making."""
 
-    network: nn.Module
-    inputs: Array
+    modality: str
+    training: Training
+    preprocessing: dict[str, str | int] = field(default_factory=dict)
+    input: ModelInput | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+    variants: dict[str, list[Variant]] = field(default_factory=dict)
+    _graphs: dict[str, dict[str, str]] = field(default_factory=dict)
+    _reference: dict[str, Array] = field(default_factory=dict)
+    _cosines: dict[str, float] = field(default_factory=dict)
 
+    def add(self, role: str, source: Source, variants: list[Variant], drawn: Array) -> None:
+        """One of the `drawn` inputs becomes the self-test. None may show a real person."""
+        drawn = drawn.astype(np.float16)  # so that it packs small
+        yardstick = Yardstick(source, drawn.astype(np.float32))
+        cosines = np.array([yardstick.cosines(variant.engine) for variant in variants])
+        best = int(cosines.min(axis=0).argmax())
+        self.variants[role] = variants
+        self._reference[role] = drawn[best]
+        self._reference |= {f"{role}.{name}": out for name, out in yardstick.truths[best].items()}
+        for variant, cosine in zip(variants, cosines[:, best], strict=True):
+            file = self._add_graph(role, variant.name, variant.content)
+            self._cosines[file] = round(float(cosine), 5)
 
-def write_bundle(
-    folder: Path,
-    modality: str,
-    sources: Mapping[str, Source],
-    preprocessing: dict[str, str | int],
-    training: Training,
-) -> Bundle:
-    """The folder appears only when it is whole and every variant has passed the self-test."""
-    files: dict[str, bytes] = {}
-    reference: dict[str, Array] = {}
-    for role, source in sources.items():
-        network = ChannelsLast(source.network).eval()
-        for variant, convert in CONVERTERS.items():
-            files[f"{role}.{variant}"] = convert(network, source.inputs[:-1])
-        reference[role] = np.rint(source.inputs[-1] * 4).astype(np.float16) / 4  # so it packs small
-        with torch.no_grad():
-            outputs = network(torch.from_numpy(reference[role][None]).float())
-        reference |= {
-            f"{role}.{name}": output[0].half().numpy() for name, output in outputs.items()
-        }
-    files[REFERENCE_FILE] = _archive(reference)
+    def borrow(self, lender: Bundle, roles: Mapping[str, str]) -> None:
+        """Take another bundle's graphs, given their roles here and there."""
+        self.preprocessing = lender.manifest.preprocessing
+        for role, theirs in roles.items():
+            for variant, file in lender.manifest.graphs[theirs].items():
+                self._add_graph(role, variant, lender.read(file))
+            self._reference |= {
+                role + name.removeprefix(theirs): array
+                for name, array in lender.reference().items()
+                if name.partition(".")[0] == theirs
+            }
 
-    manifest = Manifest(
-        format=FORMAT,
-        modality=modality,
-        preprocessing=preprocessing,
-        graphs={role: {variant: f"{role}.{variant}" for variant in CONVERTERS} for role in sources},
-        reference=REFERENCE_FILE,
-        sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
-        training=training,
-    )
-    files[MANIFEST_FILE] = manifest.to_json()
-    with TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch, folder.name)
-        draft.mkdir()
+    def write(self, folder: Path) -> Bundle:
+        archive = io.BytesIO()
+        np.savez_compressed(archive, allow_pickle=False, **self._reference)
+        files = self.files | {REFERENCE_FILE: archive.getvalue()}
         for name, content in files.items():
-            (draft / name).write_bytes(content)
-        for variant in CONVERTERS:
-            Bundle(draft, manifest, variant).self_test()
-        draft.rename(folder)
-    return Bundle(folder, manifest)
+            (folder / name).write_bytes(content)
+        manifest = Manifest(
+            format=FORMAT,
+            modality=self.modality,
+            preprocessing=self.preprocessing,
+            graphs=self._graphs,
+            reference=REFERENCE_FILE,
+            sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+            training=self.training,
+            reference_cosines=self._cosines,
+            input=self.input,
+        )
+        Bundle(folder, manifest).save_manifest()
+        return Bundle.load(folder)
+
+    def _add_graph(self, role: str, variant: str, content: bytes) -> str:
+        file = self._graphs.setdefault(role, {})[variant] = f"{role}.{variant}"
+        self.files[file] = content
+        return file
 
 
-def _archive(arrays: dict[str, Array]) -> bytes:
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
+@dataclass(frozen=True)
+class Published:
+    bundle: Bundle
+    variants: Mapping[str, list[Variant]]
+    errors: Errors | None
+
+
+def publish(contents: Contents, folder: Path, validation: Validation | None = None) -> Published:
+    with drafting(folder) as draft:
+        bundle = contents.write(draft)
+        for trial in self_test(bundle):
+            if trial.problem:
+                raise ExportError(
+                    f"{trial.role}.{trial.variant} fails its self-test: {trial.problem}"
+                )
+        errors = validation.measure(bundle) if validation else None
+        if errors:
+            bundle.with_manifest(calibration=errors.calibration).save_manifest()
+    return Published(Bundle.load(folder), contents.variants, errors)

@@ -1,19 +1,46 @@
-"""The training loop: seeded, and resumable from its checkpoint."""
+"""The one training loop: seeded, and resumable from its checkpoint."""
 
+import sys
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
+from torch.optim import Optimizer, lr_scheduler
 from tqdm import tqdm
 
 from edge_runtime.domain.arrays import Arrays
 
-Tensors = Mapping[str, Tensor]
+Tensors: TypeAlias = Mapping[str, Tensor]
+Optimising: TypeAlias = Callable[[nn.Module, int], tuple[Optimizer, lr_scheduler.LRScheduler]]
+Curve: TypeAlias = list[dict[str, float]]  # at each checkpoint: the step, losses and checks
+
 CHECKPOINT_EVERY = 250  # steps: about half a minute
+FEWEST_POINTS = 20  # of a short run's learning curve
+
+
+def one_cycle(peak: float) -> Optimising:
+    def optimising(network: nn.Module, steps: int) -> tuple[Optimizer, lr_scheduler.LRScheduler]:
+        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
+        return optimiser, lr_scheduler.OneCycleLR(
+            optimiser, peak, steps, pct_start=0.08, cycle_momentum=False
+        )
+
+    return optimising
+
+
+def steady_adam(rate: float, decay: float) -> Optimising:
+    def optimising(network: nn.Module, steps: int) -> tuple[Optimizer, lr_scheduler.LRScheduler]:
+        optimiser = torch.optim.Adam(network.parameters(), rate, weight_decay=decay, fused=True)
+        return optimiser, lr_scheduler.ConstantLR(optimiser, factor=1)
+
+    return optimising
 
 
 @dataclass(frozen=True)
@@ -25,44 +52,96 @@ class Task:
     batch: Callable[[Generator], Arrays]
     losses: Callable[[Tensors, Tensors], Tensors]
     steps: int
-    learning_rate: float = 4e-3
+    optimising: Optimising
+    held_out: Callable[[Generator], Arrays] | None = None  # a batch of other people, for the curve
+    check: Callable[[], Mapping[str, float]] = dict  # further figures for the curve
+    suits_bfloat16: bool = True  # depthwise convolutions are slower in it
 
 
-def train(task: Task, seed: int, checkpoint: Path, progress_row: int = 0) -> None:
-    """Each batch is seeded by its step, so a resumed run ends where an unbroken one would."""
-    network = task.network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, task.learning_rate, task.steps, pct_start=0.08, cycle_momentum=False
-    )
+@dataclass(frozen=True)
+class Run:
+    checkpoints: Path
+    seed: int = 0
+    device: str = "cpu"
+
+
+def train(task: Task, run: Run, progress_row: int = 0) -> Curve:
+    """Each step is seeded by its number, so a resumed run ends where an unbroken one would."""
+    network = task.network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser, schedule = task.optimising(network, task.steps)
     parts = {"network": network, "optimiser": optimiser, "schedule": schedule}
-    if checkpoint.exists():
-        for name, state in torch.load(checkpoint, weights_only=True).items():
-            parts[name].load_state_dict(state)
+    checkpoint = run.checkpoints / f"{task.name}.pt"
+    curve = _resume(checkpoint, parts) if checkpoint.exists() else []
 
-    done = schedule.last_epoch
+    done, interval = schedule.last_epoch, min(CHECKPOINT_EVERY, task.steps // FEWEST_POINTS or 1)
+    recent: dict[str, list[float]] = defaultdict(list)
     steps = tqdm(
-        range(done, task.steps), task.name, task.steps, initial=done, position=progress_row
+        range(done + 1, task.steps + 1),
+        task.name,
+        task.steps,
+        initial=done,
+        position=progress_row,
+        mininterval=0.5 if sys.stderr.isatty() else 30,
     )
+    network.train()
     for step in steps:
-        arrays = task.batch(np.random.default_rng([seed, step]))
-        batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        with torch.autocast("cpu", torch.bfloat16, enabled=_has_fast_bfloat16()):
-            outputs = network(batch["image"].contiguous(memory_format=torch.channels_last))
-        losses = task.losses({name: output.float() for name, output in outputs.items()}, batch)
+        losses = _losses(task, task.batch, np.random.default_rng([run.seed, step - 1]), run.device)
         optimiser.zero_grad()
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), 5)
         optimiser.step()
         schedule.step()
-        steps.set_postfix({name: f"{loss.item():.2f}" for name, loss in losses.items()}, False)
-        if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == task.steps:
-            partial = checkpoint.with_suffix(".partial")
-            torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
-            partial.replace(checkpoint)
-    network.eval()
+        for name, loss in losses.items():
+            recent[name].append(loss.item())
+        if step % interval == 0 or step == task.steps:
+            point = {f"{name} loss": fmean(recent.pop(name)) for name in losses} | _look(task, run)
+            curve.append({"step": step} | point)
+            steps.set_postfix({name: f"{value:.3f}" for name, value in point.items()}, False)
+            _save(checkpoint, parts, curve)
+    network.cpu().eval()
+    return curve
 
 
-def _has_fast_bfloat16() -> bool:
+@torch.no_grad()
+def _look(task: Task, run: Run) -> dict[str, float]:
+    """How the network does on what it is not trained on."""
+    task.network.eval()
+    figures = dict(task.check())
+    if task.held_out:
+        losses = _losses(task, task.held_out, np.random.default_rng(run.seed), run.device)
+        figures["held-out loss"] = sum(loss.item() for loss in losses.values())
+    task.network.train()
+    return figures
+
+
+def _losses(
+    task: Task, draw: Callable[[Generator], Arrays], rng: Generator, device: str
+) -> Tensors:
+    batch = {name: torch.from_numpy(array).to(device) for name, array in draw(rng).items()}
+    torch.manual_seed(rng.integers(2**32))
+    with torch.autocast(device, torch.bfloat16, task.suits_bfloat16 and _has_fast_bfloat16(device)):
+        outputs = task.network(batch["image"].contiguous(memory_format=torch.channels_last))
+    with torch.device(device):  # for the constants that a loss makes
+        return task.losses({name: output.float() for name, output in outputs.items()}, batch)
+
+
+def _save(checkpoint: Path, parts: Mapping[str, Any], curve: Curve) -> None:
+    partial = checkpoint.with_suffix(".partial")
+    torch.save(
+        {name: part.state_dict() for name, part in parts.items()} | {"curve": curve}, partial
+    )
+    partial.replace(checkpoint)
+
+
+def _resume(checkpoint: Path, parts: Mapping[str, Any]) -> Curve:
+    saved = torch.load(checkpoint, "cpu", weights_only=True)
+    for name, part in parts.items():
+        part.load_state_dict(saved[name])
+    return list(saved["curve"])
+
+
+def _has_fast_bfloat16(device: str) -> bool:
     """Elsewhere bfloat16 is emulated, and much slower than float32."""
+    if device == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())

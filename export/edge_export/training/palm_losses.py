@@ -15,7 +15,7 @@ TEMPERATURE = 0.06
 
 def locator_losses(outputs: Tensors, batch: Tensors) -> Tensors:
     landmarks = batch["landmarks"][..., None, None] / locate.CELL
-    cells = torch.from_numpy(locate.CELLS) / locate.CELL
+    cells = torch.tensor(locate.CELLS) / locate.CELL
     left, _, right, wrist = landmarks.unbind(1)
     span = (right - left).abs()
     distance = (cells - (left + right) / 4 - wrist / 2).abs()

@@ -1,0 +1,1 @@
+"""A plain embedding model, on the samples of any modality."""

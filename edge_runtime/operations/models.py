@@ -1,0 +1,141 @@
+"""Change a modality's model, or remove one. New templates are built beside the old ones."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+
+from edge_runtime.catalogue import Catalogue
+from edge_runtime.domain.errors import BundleError, EdgeIdError, ModelRefusedError
+from edge_runtime.domain.modality import Template
+from edge_runtime.domain.progress import Progress, no_progress
+from edge_runtime.domain.settings import Settings
+from edge_runtime.inference.bundle import Bundle
+from edge_runtime.operations.rehearsal import Rehearsal
+from edge_runtime.pipeline import Pipeline
+from edge_runtime.store.active import Active, read_active, write_active
+from edge_runtime.store.database import Database
+from edge_runtime.store.events import log
+from edge_runtime.store.people import SHORTEST_ID, People
+from edge_runtime.store.templates import Holding, Templates
+
+BATCH = 100  # templates to a transaction: enrolments and removals wait no longer than that takes
+LOCK_FILE = ".lock"
+
+
+@dataclass(frozen=True)
+class Change:
+    modality: str
+    name: str | None
+    fingerprint: str
+    previous: str | None  # the name to go back to
+    rebuilt: int  # samples
+    lost: tuple[str, ...]  # people who must enrol again, if the change was forced
+
+
+def use(
+    catalogue: Catalogue,
+    bundle: Bundle,
+    settings: Settings,
+    *,
+    force: bool = False,
+    progress: Progress = no_progress,
+) -> Change:
+    """All or nothing. If it is cut short, the old model stays, and the next call resumes it."""
+    Pipeline.load(bundle, settings).policy  # noqa: B018 - only a calibrated model may be used
+    target = catalogue.install(bundle)
+    with changing_models(catalogue), closing(Database(catalogue.home, create=True)) as database:
+        return Rebuild(catalogue, database, target, settings, progress).carry_out(force)
+
+
+def remove(catalogue: Catalogue, name: str) -> None:
+    bundle = catalogue.all().get(name)
+    if bundle and bundle.is_shipped:
+        raise BundleError(f"{name} comes with edgeid, and cannot be removed.")
+    catalogue.shelf.check(name)
+    with changing_models(catalogue):
+        active = catalogue.active(bundle.manifest.modality) if bundle else None
+        if bundle and active and active.is_of(name, bundle.fingerprint):
+            raise BundleError(f"{name} is in use. First choose another with: edgeid models use")
+        catalogue.shelf.remove(name)
+
+
+@contextmanager
+def changing_models(catalogue: Catalogue) -> Iterator[None]:
+    catalogue.shelf.folder.mkdir(mode=0o700, exist_ok=True)
+    with (catalogue.shelf.folder / LOCK_FILE).open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise BundleError("Another change of model is under way. Try again later.") from error
+        yield
+
+
+class Rebuild:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        database: Database,
+        target: Active,
+        settings: Settings,
+        progress: Progress = no_progress,
+    ) -> None:
+        self._database, self._target, self._progress = database, target, progress
+        self._pipeline = Pipeline.load(catalogue.bundle_of(target), settings)
+        self._templates = Templates(database, target.modality, target.fingerprint)
+        self._before: Rehearsal | None = None
+        self._previous = old = read_active(database, target.modality)
+        if old:
+            with suppress(EdgeIdError):  # without the old model, everyone is taken to have matched
+                pipeline = Pipeline.load(catalogue.bundle_of(old), settings)
+                templates = Templates(database, old.modality, old.fingerprint)
+                self._before = Rehearsal(pipeline, templates)
+        self._tried: set[str] = set()
+        self._is_lost: dict[Holding, bool] = {}
+
+    def carry_out(self, force: bool = False) -> Change:
+        self._catch_up()
+        try:
+            with self._database.transaction():
+                lost = self._catch_up()  # with whoever enrolled meanwhile, and nobody else can now
+                if lost and not force:
+                    raise ModelRefusedError(
+                        f"With {self._target.name}, these people would stop matching: "
+                        f"{', '.join(lost)}. Nothing was changed. --force changes the model all "
+                        "the same, and they must then enrol again."
+                    )
+                write_active(self._database, self._target)
+                log(self._database, "model changed", detail=self._target.name)
+        except ModelRefusedError:
+            self._templates.discard_inactive(BATCH)
+            raise
+        self._templates.discard_inactive(BATCH)
+        target, previous = self._target, self._previous.name if self._previous else None
+        return Change(
+            target.modality, target.name, target.fingerprint, previous, len(self._tried), lost
+        )
+
+    def _catch_up(self) -> tuple[str, ...]:
+        """Build what is missing, and name those whom the new model would lose."""
+        holdings = self._templates.holdings()  # first, so that all of their samples get built
+        missing = [one for one in self._templates.samples_without() if one not in self._tried]
+        built: dict[str, Template] = {}
+        for sample_id in self._progress(missing, "rebuilding", len(missing)):
+            self._tried.add(sample_id)
+            sample = self._templates.sample(sample_id)
+            if sample and isinstance(template := self._pipeline.modality.encode(sample), Template):
+                built[sample_id] = template
+            if len(built) == BATCH or sample_id == missing[-1]:
+                with self._database.transaction():
+                    while built:
+                        self._templates.attach(*built.popitem())
+
+        after = Rehearsal(self._pipeline, self._templates)
+        unchecked = [holding for holding in holdings if holding not in self._is_lost]
+        for holding in self._progress(unchecked, "checking", len(unchecked)):
+            self._is_lost[holding] = not after.matches(holding) and (
+                self._before is None or self._before.matches(holding)
+            )
+        lost = {holding.person_id for holding in holdings if self._is_lost[holding]}
+        people = People(self._database)
+        return tuple(sorted(f"{people.name_of(who)} ({who[:SHORTEST_ID]})" for who in lost))

@@ -1,0 +1,74 @@
+"""A user's images as the device would sample them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from edge_runtime.capture.images import read_image
+from edge_runtime.domain.arrays import Image
+from edge_runtime.domain.errors import InputError
+from edge_runtime.domain.modality import Framing, Sample, Sampler
+from edge_runtime.domain.progress import Progress, no_progress
+from edge_runtime.domain.results import Retry
+from edge_runtime.domain.settings import Settings
+from edge_runtime.inference.bundle import Bundle
+from edge_runtime.modalities import load_modality
+from edge_runtime.modalities.image import WholeImages
+from edge_runtime.simulation import camera, rig
+
+DRAWN = 8
+
+
+@dataclass(frozen=True)
+class Seen:
+    path: Path
+    sample: Sample
+    picture: Image
+
+
+@dataclass(frozen=True)
+class Reading:
+    modality: str
+    settings: Settings = field(default_factory=Settings)
+    cropped: bool = False
+    progress: Progress = no_progress
+
+    @cached_property
+    def shipped(self) -> Bundle | None:
+        """Whose graphs find and judge this modality's samples."""
+        return Bundle.shipped(self.modality)
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        return load_modality(self.shipped) if self.shipped else WholeImages()
+
+    def see(self, paths: Sequence[Path], refusals: Counter[str]) -> Iterator[Seen]:
+        """The usable images. Why the others are not is counted in `refusals`."""
+        reader = self.sampler.reader(Framing(self.cropped, self.settings.fixed_crop))
+        for path in self.progress(paths, "reading", len(paths)):
+            try:
+                sample = reader.feed(read_image(path, is_colour=self.sampler.traits.is_colour))
+            except InputError:
+                refusals["unreadable"] += 1
+                continue
+            picture = sample if isinstance(sample, Retry) else self.sampler.picture(sample)
+            if isinstance(picture, Retry):
+                refusals[picture.hint] += 1
+            elif isinstance(sample, Sample):
+                yield Seen(path, sample, picture)
+
+
+def told(refusals: Counter[str]) -> str:
+    return ", ".join(f"{count} {why}" for why, count in refusals.most_common())
+
+
+def drawn_pictures() -> list[Image]:
+    """Palms and clutter that show nobody, for a bundle's self-test."""
+    rng = np.random.default_rng(0)
+    palms = [camera.close_up(camera.hand_of(person), person) for person in range(DRAWN)]
+    scenes = [np.dstack([rig.clutter(rng, (128, 128)) for _ in "rgb"]) for _ in range(DRAWN)]
+    return palms + [(255 * scene.clip(0, 1)).astype(np.uint8) for scene in scenes]
