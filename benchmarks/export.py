@@ -56,8 +56,9 @@ def hub(data):
         for row in rows:
             taken = times[row["file"].removeprefix("embed.")]
             print(
-                f"  {row['file']}: cosine {row['mean_cosine']:.4f}, worst {row['worst_cosine']:.4f}, "
-                f"{row['bytes'] / 1e6:.1f} MB, {taken:.2f} ms, {len(row['float_layers'])} in float"
+                f"  {row['file']}: cosine {row['mean_cosine']:.4f}, "
+                f"worst {row['worst_cosine']:.4f}, {row['bytes'] / 1e6:.1f} MB, {taken:.2f} ms, "
+                f"{len(row['float_layers'])} in float"
             )
         gain = times["float.onnx"] / times[added["variant"]]
         print(f"  picked {added['variant']}: {gain:.2f} times as fast as float.onnx")

@@ -341,3 +341,17 @@ def test_a_function_needs_its_weights_and_a_size(export, shop, tmp_path, monkeyp
 def test_a_damaged_model_gets_a_plain_error(export, shop, tmp_path, name):
     (tmp_path / name).write_bytes((shop / "small.onnx").read_bytes()[:200])
     assert f"Could not load {tmp_path / name}" in export(tmp_path / name).stderr
+
+
+def test_a_large_bias_on_tiny_weights_survives_int8(export, tmp_path):
+    class Gated(torch.nn.Conv2d):
+        def forward(self, image):
+            return (image * super().forward(image))[..., ::4, ::4]
+
+    network = Gated(3, 3, 1)
+    network.weight.data *= 1e-9
+    network.bias.data = torch.tensor([3.0, 2, 1])
+    program = torch.export.export(network.eval(), (torch.zeros(1, 3, 32, 32),))
+    torch.export.save(program, tmp_path / "gated.pt2")
+    files = export(tmp_path / "gated.pt2", *SCALING, "--precision", "int8").files
+    assert files == ["embed.int8.tflite", "embed.int8.onnx"]

@@ -22,6 +22,8 @@ from edge_runtime.inference.engines import dequantise, quantise
 from edge_runtime.modalities.embedding.modality import OUTPUT
 
 SIGNATURE = "serving_default"
+CHANNEL_AXES = {"CONV_2D": 0, "DEPTHWISE_CONV_2D": 3, "FULLY_CONNECTED": 0}
+MOST_BIAS = 2**29
 ABSENT = -1  # in place of a layer's optional input
 LONGEST_NAME = 80  # converters join the names of all the layers that they fuse
 
@@ -49,6 +51,8 @@ class TfliteGraph:
             content, num_threads=1, qsv_update_func=qsv_utils.min_max_update
         )
         measurer.calibrate({SIGNATURE: [{INPUT: one[None]} for one in inputs]}, plan)
+        ranges = measurer.get_model_qsvs()
+        ranges |= dict(_weight_ranges(model, ranges))
 
         def quantise(kept: Collection[str]) -> bytes:
             tool = quantizer.Quantizer(content, recipe.static_wi8_ai8())
@@ -57,8 +61,8 @@ class TfliteGraph:
                 tool.update_quantization_recipe(names, "*", algorithm_key="no_quantize")
                 for edge in ("INPUT", "OUTPUT"):
                     tool.update_quantization_recipe("", edge, algorithm_key="no_quantize")
-            ranges = deepcopy(measurer.get_model_qsvs())
-            return bytes(tool.quantize(ranges, enable_progress_report=False).quantized_model)
+            result = tool.quantize(deepcopy(ranges), enable_progress_report=False)
+            return bytes(result.quantized_model)
 
         yield [graph.tensors[layer.outputs[0]].name.decode() for layer in graph.operators], quantise
 
@@ -120,6 +124,30 @@ def _framed(model: Any, shape: tuple[int, ...], output: int) -> bytes:
     signature.outputs = [schema.TensorMapT(OUTPUT, graph.outputs[0])]
     model.signatureDefs = [signature]
     return _packed(model)
+
+
+def _weight_ranges(model: Any, ranges: dict[str, Any]) -> Iterator[tuple[str, dict[str, Array]]]:
+    """Each channel's range, widened where its bias would not fit in 32 bits.
+
+    A bias takes its scale from the weights, and the quantiser lets it overflow where they are
+    tiny, as weight decay leaves them in squeeze-excitation blocks.
+    """
+    tensors = model.subgraphs[0].tensors
+    for layer in model.subgraphs[0].operators:
+        axis = CHANNEL_AXES.get(flatbuffer_utils.opcode_to_name(model, layer.opcodeIndex))
+        if axis is None or len(layer.inputs) < 3 or ABSENT in layer.inputs:
+            continue
+        given, *constants = (tensors[index] for index in layer.inputs)
+        weights, bias = (
+            tfl_flatbuffer_utils.get_tensor_data(one, model.buffers) for one in constants
+        )
+        if weights is None or bias is None or not (span := ranges.get(given.name.decode())):
+            continue
+        others = tuple(other for other in range(weights.ndim) if other != axis)
+        reach = np.abs(weights).max(axis=others, keepdims=True)
+        step = max(float(np.ptp([span["min"].min(), 0, span["max"].max()])), 1e-4) / 255
+        reach = np.maximum(reach, np.abs(bias).reshape(reach.shape) * 127 / (step * MOST_BIAS))
+        yield constants[0].name.decode(), {"min": -reach, "max": reach}
 
 
 def _levels(tensor: dict[str, Any]) -> tuple[float, float] | None:
