@@ -22,7 +22,7 @@ from edge_runtime.capture.files import media_in
 from edge_runtime.capture.images import read_image
 from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.results import Retry
-from edge_runtime.domain.settings import CropSettings, Settings
+from edge_runtime.domain.settings import FixedCrop, Settings
 from edge_runtime.evaluation.calibrate import fit_tail
 from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.evaluation.figures import figures
@@ -35,7 +35,7 @@ from edge_runtime.simulation import rig
 
 DATA = Path(sys.argv[1])
 MAIN_SETS = ("casia-hands", "casia-crops", "polyu-crops")
-GUIDE = CropSettings(left=105, top=65, size=160, turn=-90)
+GUIDE = FixedCrop(left=105, top=65, size=160, turn=-90)
 RATE = 1e-3
 
 

@@ -33,14 +33,17 @@ class Catalogue:
             return Bundle.load(model)
         return self.all().get(str(model)) or Bundle.load(model)
 
-    def all(self) -> dict[str, Bundle]:
+    def installed(self) -> dict[str, Bundle]:
         """By name. One whose manifest is damaged is passed over."""
         installed = {}
         for name in self.shelf.names():
             with suppress(BundleError):
                 installed[name] = self.shelf.get(name)
+        return installed
+
+    def all(self) -> dict[str, Bundle]:
         shipped = filter(None, map(Bundle.shipped, MODALITIES))
-        return installed | {default_name(bundle): bundle for bundle in shipped}
+        return self.installed() | {default_name(bundle): bundle for bundle in shipped}
 
     def active(self, modality: str) -> Active | None:
         if not (self.home / STORE_FILE).exists():

@@ -21,7 +21,7 @@ class Pipeline:
 
     @classmethod
     def load(cls, bundle: Bundle, settings: Settings, *, cropped: bool = False) -> "Pipeline":
-        return cls(bundle, load_modality(bundle), Framing(cropped, settings.fixed_crop), settings)
+        return cls(bundle, load_modality(bundle), Framing(cropped, settings.crop), settings)
 
     @property
     def policy(self) -> Policy:

@@ -14,14 +14,16 @@ from edge_runtime.capture.images import read_image, to_image
 from edge_runtime.capture.sources import video_frames
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.config import load_settings
 from edge_runtime.domain.errors import EnrolmentError, ModelChangedError
+from edge_runtime.domain.home import find_home
 from edge_runtime.domain.modality import Recorder, unrecorded
 from edge_runtime.domain.people import Person, tidy_name
 from edge_runtime.domain.results import Hint, Outcome, Result, Retry
-from edge_runtime.domain.settings import find_home, load_settings
+from edge_runtime.domain.settings import Settings
 from edge_runtime.matching.decision import Evidence
 from edge_runtime.modalities import MODALITIES
-from edge_runtime.operations.enrol import Enrolment, Mode, enrol
+from edge_runtime.operations.enrol import Enrolment, Mode, Terms, enrol
 from edge_runtime.operations.gathering import Gathering, Offered
 from edge_runtime.operations.people import erase
 from edge_runtime.operations.upgrade import active_bundle
@@ -51,13 +53,14 @@ class Recognizer:
         config: PathLike | None = None,
     ) -> Self:
         """The first enrolment creates the store. A modality's name follows `edgeid models use`."""
-        catalogue = Catalogue(find_home(home))
-        settings = load_settings(catalogue.home, config)
-        follows = model in MODALITIES
+        folder = find_home(home)
+        return cls.load(folder, load_settings(folder, config), model, cropped)
+
+    @classmethod
+    def load(cls, home: Path, settings: Settings, model: str | Path, cropped: bool) -> Self:
+        catalogue, follows = Catalogue(home), model in MODALITIES
         bundle = active_bundle(catalogue, str(model)) if follows else catalogue.find(model)
-        return cls(
-            catalogue.home, Pipeline.load(bundle, settings, cropped=cropped), follows=follows
-        )
+        return cls(home, Pipeline.load(bundle, settings, cropped=cropped), follows=follows)
 
     @property
     def pipeline(self) -> Pipeline:
@@ -71,6 +74,8 @@ class Recognizer:
         add: bool = False,
         replace: bool = False,
         namesake: bool = False,
+        groups: Iterable[str] = (),
+        consent: str | None = None,
         tick: Callable[[], object] = lambda: None,
     ) -> Enrolment:
         """Enrol from images, videos or folders. `tick` is called for each frame read."""
@@ -83,7 +88,13 @@ class Recognizer:
             gathering = Gathering(self.pipeline)
             gathering.take(_several(images), tick)
             subjects = gathering.subjects()
-            person = enrol(self.registry(create=not (add or replace)), name, subjects, mode)
+            person = enrol(
+                self.registry(create=not (add or replace)),
+                name,
+                subjects,
+                mode,
+                Terms(tuple(groups), consent),
+            )
             return Enrolment(person, tuple(gathering.retries), tuple(gathering.errors))
 
     def identify(

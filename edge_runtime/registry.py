@@ -46,6 +46,12 @@ class Registry:
         self._adopted = active
         return True
 
+    def refresh(self) -> None:
+        """Load the model and the gallery now, so that the first person need not wait."""
+        with self.database.transaction(write=False):
+            self.follow()
+            self._catch_up()
+
     def claim(self) -> None:
         """Before adding templates: the first that are added make their model the active one."""
         active = self._check_model()
@@ -62,10 +68,7 @@ class Registry:
     ) -> Search:
         """Search the store as it is now. In a transaction, call this before changing anything."""
         with self.database.transaction(write=False):
-            self._check_model()
-            self._revision, changed, entries = self.templates.changes(self._revision)
-            if changed:
-                self._gallery.update(changed, entries)
+            self._catch_up()
             return self._gallery.search(probe, people, claimed, record)
 
     def judge(
@@ -92,7 +95,15 @@ class Registry:
                     Candidate(self.people.name_of(who), who, score)
                     for who, score in list(search.scores.items())[:top]
                 ),
+                credential_id=person_id
+                and self.templates.credential_of(search.templates[person_id]),
             )
+
+    def _catch_up(self) -> None:
+        self._check_model()
+        self._revision, changed, entries = self.templates.changes(self._revision)
+        if changed:
+            self._gallery.update(changed, entries)
 
     def _adopt(self, pipeline: Pipeline) -> None:
         bundle, self.pipeline = pipeline.bundle, pipeline

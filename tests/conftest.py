@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 from PIL import Image
 
+from door_site import Site
 from edge_runtime import Recognizer
 from edge_runtime.cli.main import main
 from edge_runtime.domain.settings import Settings
@@ -104,3 +105,10 @@ def other_model(tmp_path):
         return folder
 
     return copy
+
+
+@pytest.fixture
+def site(home, tmp_path):
+    """A door with a fake camera and simulated pins. Its terminal is yet to be started."""
+    with Site(home, tmp_path / "hardware") as site:
+        yield site

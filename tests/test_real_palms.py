@@ -11,7 +11,7 @@ from edge_runtime.capture.files import media_in
 from edge_runtime.capture.images import read_image
 from edge_runtime.capture.sources import video_frames
 from edge_runtime.domain.modality import Capture
-from edge_runtime.domain.settings import CropSettings, Settings
+from edge_runtime.domain.settings import FixedCrop, Settings
 from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.evaluation.metrics import Comparisons
 from edge_runtime.evaluation.protocol import evaluate
@@ -20,7 +20,7 @@ from edge_runtime.pipeline import Pipeline
 from edge_runtime.simulation import rig
 from edge_runtime.terminal.loop import Loop
 
-GUIDE = CropSettings(left=105, top=65, size=160, turn=-90)
+GUIDE = FixedCrop(left=105, top=65, size=160, turn=-90)
 
 
 @pytest.fixture(scope="module")

@@ -1,1 +1,1 @@
-"""Where frames come from: image files, videos, folders and cameras."""
+"""Where frames come from: image files, videos and folders."""

@@ -1,17 +1,15 @@
 """Streams of frames. A source is any iterable of `Frame`s."""
 
 import os
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import cv2
 
 from edge_runtime.capture.files import expand, is_video
 from edge_runtime.capture.images import read_image, to_image
-from edge_runtime.domain.arrays import Image
+from edge_runtime.domain.arrays import Array, Image
 from edge_runtime.domain.errors import InputError
 
 USUAL_FRAME_RATE = 30
@@ -27,6 +25,8 @@ class Frame:
     source: str
     start: float  # seconds, on the source's own steady clock
     duration: float = 1 / USUAL_FRAME_RATE
+    exposure: float | None = None  # microseconds times gain, if the camera tells
+    unlit: Image | None = None  # under a strobe: what was taken away to leave `image`
 
 
 def video_frames(path: Path, start: float = 0, *, is_colour: bool = False) -> Iterator[Frame]:
@@ -69,24 +69,14 @@ def folder_frames(path: Path, *, is_colour: bool = False) -> Iterator[Frame | In
             yield error
 
 
-def webcam_frames(number: int, *, is_colour: bool = False) -> Iterator[Frame]:
-    name = f"webcam:{number}"
-    camera = cv2.VideoCapture(number)
-    if not camera.isOpened():
-        raise InputError(
-            f"{name} cannot be opened. Check its cable, and that you are in group video."
-        )
-    # A queue of old frames would answer for a hand long gone.
-    camera.set(cv2.CAP_PROP_BUFFERSIZE, 1)
-    for index, image in zip(count(1), _read_all(camera, is_colour)):
-        yield Frame(image, f"{name}#{index}", time.monotonic())
-    raise InputError(f"{name} stopped sending frames. Check its cable.")
+def from_opencv(pixels: Array, is_colour: bool) -> Image:
+    conversion = cv2.COLOR_BGR2RGB if is_colour else cv2.COLOR_BGR2GRAY
+    return to_image(cv2.cvtColor(pixels, conversion), is_colour=is_colour)
 
 
 def _read_all(video: cv2.VideoCapture, is_colour: bool) -> Iterator[Image]:
-    conversion = cv2.COLOR_BGR2RGB if is_colour else cv2.COLOR_BGR2GRAY
     try:
         while (pixels := video.read()[1]) is not None:
-            yield to_image(cv2.cvtColor(pixels, conversion), is_colour=is_colour)
+            yield from_opencv(pixels, is_colour)
     finally:
         video.release()

@@ -10,7 +10,8 @@ import click
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.cli import options
 from edge_runtime.cli.output import progress, say, say_json, say_table
-from edge_runtime.domain.settings import Settings, find_home
+from edge_runtime.domain.home import find_home
+from edge_runtime.domain.settings import Settings
 from edge_runtime.evaluation.bench import IMAGES, measure, populate
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer

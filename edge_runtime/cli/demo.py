@@ -11,7 +11,7 @@ import click
 from edge_runtime.cli import options
 from edge_runtime.cli.explain import Explanation, save_picture
 from edge_runtime.cli.output import describe, say, say_table
-from edge_runtime.cli.run import SIMULATED_QUEUE, simulated_frames
+from edge_runtime.cli.sources import SIMULATED_QUEUE, simulated_frames
 from edge_runtime.domain.results import Result
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.simulation import camera

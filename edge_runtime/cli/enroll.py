@@ -1,21 +1,27 @@
 """edgeid enroll."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
+from edge_runtime.camera.feed import Feed
 from edge_runtime.capture.files import identities_in
 from edge_runtime.capture.sources import Frame
 from edge_runtime.cli import options
 from edge_runtime.cli.output import describe, progress, say, say_json
-from edge_runtime.cli.run import open_source, source_option
+from edge_runtime.cli.sources import recorded_frames
 from edge_runtime.domain.errors import EnrolmentError, InputError, PersonError
+from edge_runtime.domain.settings import is_camera
 from edge_runtime.operations.enrol import Enrolment
 from edge_runtime.recognizer import Recognizer
+from edge_runtime.service.api import Client
+from edge_runtime.service.borrowing import borrowed_frames
+from edge_runtime.store.database import operator
 from edge_runtime.terminal.live import one_presentation
 
 
@@ -26,7 +32,10 @@ from edge_runtime.terminal.live import one_presentation
 @click.option("--add", is_flag=True, help="Add images or the other palm to an enrolled person.")
 @click.option("--replace", is_flag=True, help="Replace an enrolled person's palm on that side.")
 @click.option("--namesake", is_flag=True, help="Enrol a new person under a name that is in use.")
-@source_option
+@options.groups
+@options.consent
+@options.source
+@options.yes
 @options.recognizer
 @options.as_json
 def enroll(
@@ -36,31 +45,43 @@ def enroll(
     add: bool,
     replace: bool,
     namesake: bool,
+    groups: Sequence[str],
+    consent: str | None,
     source: str | None,
+    yes: bool,
     as_json: bool,
     **opening: Any,
 ) -> None:
     """Enrol NAME from images, videos or folders or, with no PATH, from the camera.
 
     The images are sorted into at most one left and one right palm, and the best of each are kept.
+    Enrolling someone records that they have consented.
     """
     if (name is None) == (folder is None) or (source and (paths or folder)):
         raise click.UsageError("Give NAME and PATHs, or NAME for the camera, or --from FOLDER.")
-    mode = {"add": add, "replace": replace, "namesake": namesake}
-    with Recognizer.open(**opening) as recognizer:
+    mode: dict[str, Any] = {
+        "add": add,
+        "replace": replace,
+        "namesake": namesake,
+        "groups": groups,
+        "consent": consent,
+    }
+    with Recognizer.open(**opening) as recognizer, ExitStack() as stack:
         if folder:
             sys.exit(_enroll_all(recognizer, folder, mode, as_json))
+        offered: Iterable[Path | Frame] = paths or _live(recognizer, name or "", source, yes, stack)
         with progress(None, "frames", None) as bar:
-            offered: Iterable[Path | Frame] = paths or _live(recognizer, source)
             enrolment = recognizer.enroll(name or "", offered, **mode, tick=bar.update)
-        sys.exit(_report(enrolment, as_json))
+        sys.exit(_report(enrolment, recognizer, as_json))
 
 
 def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_json: bool) -> int:
     identities, status = identities_in(folder), 0
     for name, paths in progress(identities.items(), "people", len(identities)):
         try:
-            status = max(status, _report(recognizer.enroll(name, paths, **mode), as_json))
+            status = max(
+                status, _report(recognizer.enroll(name, paths, **mode), recognizer, as_json)
+            )
         except (EnrolmentError, InputError, PersonError) as error:
             say(f"Error: {folder / name}: {error}", err=True)
             if as_json:
@@ -69,14 +90,30 @@ def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_j
     return status
 
 
-def _live(recognizer: Recognizer, source: str | None) -> Iterator[Frame]:
-    say("Hold one open palm before the camera, and move it a little.", err=True)
+def _live(
+    recognizer: Recognizer, name: str, source: str | None, yes: bool, stack: ExitStack
+) -> list[Frame]:
+    """One presentation, from the running terminal's camera if there is one."""
     pipeline = recognizer.pipeline
-    frames = open_source(source or pipeline.settings.camera.source, pipeline.is_colour)
-    return one_presentation(pipeline, (one for one in frames if isinstance(one, Frame)))
+    say("Hold one open palm before the camera, and move it a little.", err=True)
+    if not source and (terminal := Client.connect(recognizer.home)):
+        frames = borrowed_frames(stack.enter_context(terminal), operator())
+        recorded = list(one_presentation(pipeline, frames))
+        if not yes:  # the door may be out of sight, and anyone can put up a hand
+            question = f"A palm was recorded. Was it {name}'s, and do they consent?"
+            click.confirm(question, abort=True, err=True)
+        return recorded
+    source = source or pipeline.settings.camera.source
+    if is_camera(source):
+        with closing(Feed(source, pipeline.settings, is_colour=pipeline.is_colour)) as feed:
+            return list(one_presentation(pipeline, feed.frames(), feed.meter))
+    readable = (
+        one for one in recorded_frames(source, pipeline.is_colour) if isinstance(one, Frame)
+    )
+    return list(one_presentation(pipeline, readable))
 
 
-def _report(enrolment: Enrolment, as_json: bool) -> int:
+def _report(enrolment: Enrolment, recognizer: Recognizer, as_json: bool) -> int:
     """Show an enrolment, and give the exit status that it deserves."""
     for error in enrolment.errors:
         say(f"Error: {error}", err=True)
@@ -87,4 +124,8 @@ def _report(enrolment: Enrolment, as_json: bool) -> int:
         say_json(asdict(person))
     else:
         say(f"Enrolled {person.name}: {describe(person)}.")
+        if person.groups:
+            say(f"Groups: {', '.join(person.groups)}.")
+        elif recognizer.pipeline.settings.has_door:
+            say("They are in no group, so the door will refuse them. See: edgeid groups", err=True)
     return 2 if enrolment.errors else 0

@@ -3,14 +3,14 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TextIO
 
 import click
 
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.cli import options
-from edge_runtime.cli.output import progress, say, say_json, say_table
-from edge_runtime.domain.settings import find_home, load_settings
+from edge_runtime.cli.output import private_file, progress, say, say_json, say_table
+from edge_runtime.domain.config import load_settings
+from edge_runtime.domain.home import find_home
 from edge_runtime.evaluation import protocol
 from edge_runtime.evaluation.calibrate import cautious, fit_tail
 from edge_runtime.evaluation.dataset import acquire, list_items
@@ -73,10 +73,10 @@ def evaluate(
         say(f"{len(evaluation.probes):,} probes against {len(evaluation.references):,} references")
         say_table([("Figure", "Value", "95% interval", "Counts"), *(row.cells for row in rows)])
     if scores:
-        with _private(scores) as file:
+        with private_file(scores) as file:
             write_scores(evaluation, file)
     if report:
-        with _private(report) as file:
+        with private_file(report) as file:
             file.write(render_report(folder.resolve().name, pipeline, evaluation, rows))
     if calibrate:
         measured = fit_tail(
@@ -85,9 +85,3 @@ def evaluate(
         calibration = cautious(measured, bundle.manifest.calibration)
         bundle.with_manifest(calibration=calibration).save_manifest()
         say(f"Calibrated {bundle.folder} on {measured.source}.", err=True)
-
-
-def _private(path: Path) -> TextIO:
-    """The report shows people's veins, so a new file is for its owner alone."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-    return open(descriptor, "w", encoding="utf-8", errors="backslashreplace", newline="")

@@ -13,9 +13,21 @@ COMMANDS = {
     "enroll": ("enroll", "Enrol a person from images, a video or the camera."),
     "identify": ("identify", "Say who is in each image, if anyone."),
     "verify": ("identify", "Check that each image is of the named person."),
-    "people": ("people", "List, show, rename and remove people."),
+    "people": ("people", "Manage people, and what lets them in."),
+    "groups": ("groups", "Manage the groups that may pass."),
+    "schedules": ("schedules", "Manage the groups' weekly schedules."),
+    "holidays": ("schedules", "Manage the days on which schedules rest."),
+    "setup": ("setup", "Set up the camera, the door, the time zone and the backup."),
+    "run": ("run", "Watch a camera or a recording, and work the door."),
+    "status": ("status", "Show the running terminal's state."),
+    "doctor": ("status", "Check the terminal, and say how to mend it."),
+    "unlock": ("status", "Unlock the door once."),
+    "lock": ("run", "Make a stopped terminal's outputs safe."),
+    "events": ("events", "Show, follow or export the audit log."),
+    "clock": ("clock", "Show or set the time."),
+    "backup": ("backup", "Write everything to one encrypted file."),
+    "restore": ("backup", "Bring a backup up on this device."),
     "models": ("models", "List, install, change and remove models."),
-    "run": ("run", "Watch a camera or a recording, and answer each presentation."),
     "evaluate": ("evaluate", "Measure error rates on labelled images."),
     "bench": ("bench", "Time each stage on this machine."),
 }
@@ -54,7 +66,8 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
         except OSError as error:
-            raise Failure(f"{error.filename or 'edgeid'}: {error.strerror or error}.") from error
+            cause = f"{error.filename or 'edgeid'}: {error.strerror or error}."
+            raise Failure(cause) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

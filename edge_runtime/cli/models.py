@@ -9,7 +9,8 @@ import click
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.cli import options
 from edge_runtime.cli.output import progress, say, say_json, say_table
-from edge_runtime.domain.settings import find_home, load_settings
+from edge_runtime.domain.config import load_settings
+from edge_runtime.domain.home import find_home
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.inference.self_test import Trial
 from edge_runtime.modalities import MODALITIES

@@ -21,6 +21,13 @@ model = click.option(
 )
 cropped = click.option("--cropped", is_flag=True, help="The images are already crops.")
 config = click.option("--config", type=FILE, help="Settings. [default: config.toml in the home]")
+source = click.option(
+    "--source",
+    metavar="picamera|webcam:N|simulated|PATH",
+    help="A camera, a video or a folder of frames. [default: from the settings, or webcam:0]",
+)
+groups = click.option("--group", "groups", multiple=True, metavar="GROUP", help="A group to join.")
+consent = click.option("--consent", metavar="TEXT", help="How consent was given, for the record.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 yes = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 

@@ -1,13 +1,17 @@
 """Results go to stdout; progress and remarks go to stderr."""
 
 import json
+import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 import click
 
+from edge_runtime.domain.disk import hand_over
 from edge_runtime.domain.people import Person
 from edge_runtime.domain.results import Hint, Outcome, Result
 
@@ -20,6 +24,7 @@ ADVICE = {
     Hint.TOO_BRIGHT: "move back, or shorten the exposure",
     Hint.BLURRED: "hold still, or check the focus",
     Hint.BLANK: "the image shows nothing",
+    Hint.UNLIT: "show a real hand, out of direct sunlight",
 }
 COLOURS = {Outcome.MATCH: "green", Outcome.NO_MATCH: "red", Outcome.RETRY: "yellow"}
 PROGRESS_DELAY = 1.0  # seconds: quick work shows no bar
@@ -40,24 +45,32 @@ def say_table(rows: Sequence[Sequence[str]]) -> None:
         say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def say_result(result: Result, *, as_json: bool, top: int = 0) -> None:
+def say_result(
+    result: Result, *, as_json: bool, top: int = 0, more: Mapping[str, str] | None = None
+) -> None:
+    """`more` is what a door made of it."""
     if result.error:
         say(f"Error: {result.error}", err=True)
     if as_json:
-        fields = asdict(result)
+        fields = asdict(result) | dict(more or {})
         say_json({name: value for name, value in fields.items() if top or name != "candidates"})
     elif not result.error:
+        access = "; {access}: {reason}".format_map(more) if more else ""
         verdict = click.style(result.outcome.replace("_", " "), COLOURS[result.outcome], bold=True)
-        say(f"{result.source}: {verdict}{_particulars(result)}")
+        say(f"{result.source}: {verdict}{_particulars(result)}{access}")
         for rank, candidate in enumerate(result.candidates, start=1):
             say(f"  {rank}. {candidate.person} ({candidate.score:.3f})")
 
 
 def describe(person: Person) -> str:
-    return ", ".join(
+    credentials = [
         f"{credential.side or ''} {credential.modality} ({credential.samples} "
-        f"sample{'s' * (credential.samples != 1)})".strip()
+        f"sample{'s' * (credential.samples != 1)}{', duress' * credential.duress})".strip()
         for credential in person.credentials
+    ]
+    return (
+        ", ".join(credentials + ["card"] * bool(person.card) + ["PIN"] * person.has_pin)
+        or "nothing yet"
     )
 
 
@@ -67,6 +80,19 @@ def progress(work: Iterable[Any] | None, name: str, length: int | None) -> Any:
 
     interval = 0.1 if sys.stderr.isatty() else 10
     return tqdm(work, name, length, leave=False, delay=PROGRESS_DELAY, mininterval=interval)
+
+
+@contextmanager
+def private_file(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Personal data: a new file is for its owner alone. With no path, or -, it is stdout."""
+    if path is None or str(path) == "-":
+        yield sys.stdout
+        return
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    with open(descriptor, "w", encoding=encoding, errors="backslashreplace", newline="") as file:
+        if path.is_file():
+            hand_over(path, path.resolve().parent)
+        yield file
 
 
 def _particulars(result: Result) -> str:

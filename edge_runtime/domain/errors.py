@@ -33,5 +33,17 @@ class PersonError(EdgeIdError):
     """A name is invalid, unknown or shared by several people."""
 
 
+class RuleError(EdgeIdError):
+    """A group, a schedule or a holiday is invalid, unknown or in use."""
+
+
+class BackupError(EdgeIdError):
+    """A backup cannot be made or restored. Nothing was changed."""
+
+
+class ServiceError(EdgeIdError):
+    """The terminal is not running, is running already, or cannot use its hardware."""
+
+
 class EnrolmentError(EdgeIdError):
     """The images cannot be enrolled under this name. Nothing was stored."""

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from edge_runtime.domain.arrays import Array, Arrays, Image
 from edge_runtime.domain.results import Retry
+from edge_runtime.domain.settings import FixedCrop
 
 # Called as each stage ends, with the stage's name and a way to draw what it made, if any.
 Recorder: TypeAlias = Callable[[str, Callable[[], Array] | None], None]
@@ -24,16 +25,6 @@ class Traits:
 
 
 @dataclass(frozen=True)
-class FixedCrop:
-    """The square of a guided rig's frame that the subject always fills, in pixels and degrees."""
-
-    left: float
-    top: float
-    size: float
-    turn: float = 0
-
-
-@dataclass(frozen=True)
 class Framing:
     """Where the subject is in a frame. By default it must be searched for."""
 
@@ -47,6 +38,7 @@ class Sample:
 
     arrays: Arrays  # always with an `image` that people can look at
     side: str | None = None
+    region: tuple[slice, slice] = (slice(None), slice(None))  # of the frame; it is not stored
 
 
 @dataclass(frozen=True)

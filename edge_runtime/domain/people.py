@@ -16,6 +16,7 @@ class Credential:
     modality: str
     side: str | None
     samples: int
+    duress: bool = False  # it opens as any other does, and raises a silent alarm
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ class Person:
     name: str
     enrolled: str  # ISO 8601, UTC
     credentials: tuple[Credential, ...]
+    groups: tuple[str, ...] = ()
+    valid_from: str | None = None  # ISO 8601 dates at the site, both included
+    valid_until: str | None = None
+    suspended: bool = False
+    card: str | None = None
+    has_pin: bool = False
+    consent: str | None = None
 
 
 def tidy_name(name: str) -> str:

@@ -20,6 +20,7 @@ class Hint(StrEnum):
     TOO_BRIGHT = "too bright"
     BLURRED = "blurred"
     BLANK = "blank"
+    UNLIT = "not lit by the lamp"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Result:
     hint: Hint | None = None
     candidates: tuple[Candidate, ...] = ()
     error: str | None = None
+    credential_id: str | None = None  # which of the person's palms matched
 
     def __bool__(self) -> bool:
         """True only for a match, so that `if recognizer.verify(...)` opens for nobody else."""

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from edge_runtime.capture.sources import Frame
+from edge_runtime.domain.events import Kind
 from edge_runtime.domain.modality import Capture, Framing, Recorder
 from edge_runtime.domain.progress import Progress, no_progress
 from edge_runtime.pipeline import Pipeline
@@ -45,7 +46,7 @@ def populate(registry: Registry, people: int, progress: Progress = no_progress) 
             credential_id = registry.templates.add_credential(person_id, "right")
             for capture in _captures(registry.pipeline, person):
                 registry.templates.add(credential_id, capture)
-            registry.people.announce(person_id, "enrolled")
+            registry.people.announce(person_id, Kind.ENROLLED)
 
 
 def measure(home: Path, pipeline: Pipeline, people: int) -> Timings:

@@ -4,11 +4,11 @@ import csv
 from dataclasses import dataclass
 from typing import TextIO
 
+from edge_runtime.domain.spreadsheet import FORMULA_STARTS
 from edge_runtime.evaluation.metrics import Rate
 from edge_runtime.evaluation.protocol import Evaluation
 
 FALSE_MATCH_RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from edge_runtime.domain.arrays import Arrays
-from edge_runtime.domain.disk import flush
+from edge_runtime.domain.disk import drafting
 from edge_runtime.domain.errors import BundleError
 from edge_runtime.inference.engines import ENGINES, Engine
 from edge_runtime.inference.manifest import FORMAT, Manifest
@@ -76,10 +76,8 @@ class Bundle:
         return self if changed == self else changed.with_manifest(calibration=None)
 
     def save_manifest(self) -> None:
-        draft = self.folder / f"{MANIFEST_FILE}.new"
-        draft.write_bytes(self.manifest.to_json())
-        flush(draft)
-        draft.replace(self.folder / MANIFEST_FILE)
+        with drafting(self.folder / MANIFEST_FILE) as draft:
+            draft.write_bytes(self.manifest.to_json())
 
     def engine(self, role: str) -> Engine:
         variants = self.manifest.graphs.get(role, {})

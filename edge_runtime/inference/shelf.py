@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from edge_runtime.domain.disk import drafting
+from edge_runtime.domain.disk import drafting, make_private_folder
 from edge_runtime.domain.errors import BundleError
 from edge_runtime.inference.bundle import MANIFEST_FILE, Bundle
 
@@ -33,8 +33,9 @@ class Shelf:
         if not NAME.fullmatch(name):
             raise BundleError(f"{name!r} cannot name a model: use letters, digits, '.' and '-'.")
         for folder in (self.folder.parent, self.folder):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(folder)
         with drafting(self.folder / name) as draft:
+            draft.mkdir()
             for file in bundle.manifest.sha256:
                 (draft / file).write_bytes(bundle.read(file))
             (draft / MANIFEST_FILE).write_bytes(bundle.manifest.to_json())

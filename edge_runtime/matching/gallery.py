@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -22,6 +22,7 @@ class Search:
     scores: dict[str, float]
     comparisons: int  # how many templates the probe had a chance with
     claimed: str | None = None  # in verification, the only person who may match
+    templates: dict[str, int] = field(default_factory=dict)  # which gave each score
 
     @property
     def nearest(self) -> str | None:
@@ -66,9 +67,11 @@ class Gallery:
         record("shortlist", None)
         scores = self._index.score(probe, [self._fetch(self._ids[row]) for row in rows], record)
         best: dict[str, float] = {}
+        templates: dict[str, int] = {}
         for score, row in sorted(zip(scores.tolist(), rows, strict=True), reverse=True):
             best.setdefault(self._owners[row], score)
-        return Search(best, len(own if claimed else self._ids), claimed)
+            templates.setdefault(self._owners[row], self._ids[row])
+        return Search(best, len(own if claimed else self._ids), claimed, templates)
 
     def _shortlist(self, probe: Template, people: int, without: int | None) -> list[int]:
         rows: list[int] = []

@@ -4,12 +4,15 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from edge_runtime.domain.errors import EnrolmentError
+from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Credential, Person
 from edge_runtime.domain.results import Hint
 from edge_runtime.operations.gathering import Subject
+from edge_runtime.operations.people import Edit, edit
 from edge_runtime.registry import Registry
 
 MOST_SAMPLES = 15  # of one palm: each more is another chance for strangers
+ATTESTED = "attested by the operator at enrolment"
 
 
 class Mode(Enum):
@@ -20,13 +23,21 @@ class Mode(Enum):
 
 
 @dataclass(frozen=True)
+class Terms:
+    groups: tuple[str, ...] = ()  # to join
+    consent: str | None = None  # how it was given
+
+
+@dataclass(frozen=True)
 class Enrolment:
     person: Person
     retries: tuple[tuple[str, Hint], ...]  # images that were left out, and why
     errors: tuple[str, ...]  # files that could not be read
 
 
-def enrol(registry: Registry, name: str, subjects: list[Subject], mode: Mode) -> Person:
+def enrol(
+    registry: Registry, name: str, subjects: list[Subject], mode: Mode, terms: Terms
+) -> Person:
     database = registry.database
     with database.erasure() if mode is Mode.REPLACE else database.transaction():
         described_by = registry.templates.fingerprint
@@ -41,8 +52,10 @@ def enrol(registry: Registry, name: str, subjects: list[Subject], mode: Mode) ->
             credential_id = _credential_for(registry, registry.people.one(person_id), subject, mode)
             for capture in subject.captures:
                 registry.templates.add(credential_id, capture)
-        registry.people.announce(person_id, "enrolled")
-        return registry.people.one(person_id)
+        person = registry.people.one(person_id)
+        consent = terms.consent or person.consent or ATTESTED
+        wishes = Edit(groups=(*person.groups, *terms.groups), consent=consent)
+        return edit(registry.people, person_id, wishes, occasion=Kind.ENROLLED)
 
 
 def _described_again(registry: Registry, subject: Subject) -> Subject:
@@ -57,6 +70,8 @@ def _existing_person(registry: Registry, name: str, mode: Mode) -> Person | None
     if mode in (Mode.ADD, Mode.REPLACE):
         return registry.people.one(name)
     if mode is Mode.NEW and (namesakes := registry.people.named(name)):
+        if len(namesakes) == 1 and not namesakes[0].credentials:  # added or imported, and now here
+            return namesakes[0]
         raise EnrolmentError(
             f"{namesakes[0].name} is already enrolled ({', '.join(one.id for one in namesakes)}). "
             "Use --add or --replace for that person, or --namesake for someone else."
@@ -83,12 +98,14 @@ def _credential_for(registry: Registry, person: Person, subject: Subject, mode: 
     same = next((credential for credential in held if _shows(registry, credential, subject)), None)
     on_side = [credential for credential in held if credential.side == subject.side]
 
+    is_duress = False
     if mode is Mode.REPLACE:
         if not same and len(on_side) > 1:
             raise EnrolmentError(f"It is unclear which of {person.name}'s {kind}s to replace.")
         for old in [same] if same else on_side:
             registry.templates.remove_credential(old.id)
             held.remove(old)
+            is_duress = old.duress
     elif same:
         if same.samples + len(subject.captures) > MOST_SAMPLES:
             raise EnrolmentError(f"A {kind} holds at most {MOST_SAMPLES} samples. Use --replace.")
@@ -100,7 +117,7 @@ def _credential_for(registry: Registry, person: Person, subject: Subject, mode: 
         )
     if len(held) >= registry.pipeline.modality.traits.most_credentials:
         raise EnrolmentError(f"{person.name} already has {len(held)} other {kind}s enrolled.")
-    return registry.templates.add_credential(person.id, subject.side)
+    return registry.templates.add_credential(person.id, subject.side, is_duress)
 
 
 def _shows(registry: Registry, credential: Credential, subject: Subject) -> bool:

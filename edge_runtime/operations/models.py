@@ -1,12 +1,13 @@
 """Change a modality's model, or remove one. New templates are built beside the old ones."""
 
-import fcntl
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
 
 from edge_runtime.catalogue import Catalogue
+from edge_runtime.domain.disk import make_private_folder
 from edge_runtime.domain.errors import BundleError, EdgeIdError, ModelRefusedError
+from edge_runtime.domain.events import Kind
+from edge_runtime.domain.home import holding
 from edge_runtime.domain.modality import Template
 from edge_runtime.domain.progress import Progress, no_progress
 from edge_runtime.domain.settings import Settings
@@ -20,7 +21,6 @@ from edge_runtime.store.people import SHORTEST_ID, People
 from edge_runtime.store.templates import Holding, Templates
 
 BATCH = 100  # templates to a transaction: enrolments and removals wait no longer than that takes
-LOCK_FILE = ".lock"
 
 
 @dataclass(frozen=True)
@@ -60,15 +60,10 @@ def remove(catalogue: Catalogue, name: str) -> None:
         catalogue.shelf.remove(name)
 
 
-@contextmanager
-def changing_models(catalogue: Catalogue) -> Iterator[None]:
-    catalogue.shelf.folder.mkdir(mode=0o700, exist_ok=True)
-    with (catalogue.shelf.folder / LOCK_FILE).open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise BundleError("Another change of model is under way. Try again later.") from error
-        yield
+def changing_models(catalogue: Catalogue) -> AbstractContextManager[None]:
+    make_private_folder(catalogue.shelf.folder)
+    busy = BundleError("Another change of model is under way. Try again later.")
+    return holding(catalogue.shelf.folder, busy)
 
 
 class Rebuild:
@@ -105,7 +100,7 @@ class Rebuild:
                         "the same, and they must then enrol again."
                     )
                 write_active(self._database, self._target)
-                log(self._database, "model changed", detail=self._target.name)
+                log(self._database, Kind.MODEL_CHANGED, self._target.name)
         except ModelRefusedError:
             self._templates.discard_inactive(BATCH)
             raise
@@ -131,11 +126,11 @@ class Rebuild:
                         self._templates.attach(*built.popitem())
 
         after = Rehearsal(self._pipeline, self._templates)
-        unchecked = [holding for holding in holdings if holding not in self._is_lost]
-        for holding in self._progress(unchecked, "checking", len(unchecked)):
-            self._is_lost[holding] = not after.matches(holding) and (
-                self._before is None or self._before.matches(holding)
+        unchecked = [held for held in holdings if held not in self._is_lost]
+        for held in self._progress(unchecked, "checking", len(unchecked)):
+            self._is_lost[held] = not after.matches(held) and (
+                self._before is None or self._before.matches(held)
             )
-        lost = {holding.person_id for holding in holdings if self._is_lost[holding]}
+        lost = {held.person_id for held in holdings if self._is_lost[held]}
         people = People(self._database)
         return tuple(sorted(f"{people.name_of(who)} ({who[:SHORTEST_ID]})" for who in lost))

@@ -1,29 +1,135 @@
-"""Rename and erase people."""
+"""Add, edit and erase people."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date
 
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from edge_runtime.access.secrets import card_key, hash_pin, tidy_card
 from edge_runtime.domain.errors import PersonError
-from edge_runtime.domain.people import Person
+from edge_runtime.domain.events import Kind
+from edge_runtime.domain.people import Person, tidy_name
 from edge_runtime.store.people import People
+from edge_runtime.store.rules import Rules
 
 
-def rename(people: People, name_or_id: str, name: str, *, namesake: bool = False) -> Person:
+@dataclass(frozen=True)
+class Edit:
+    """What is left unset stays as it is, and None clears."""
+
+    name: str | UnsetType = UNSET
+    groups: tuple[str, ...] | UnsetType = UNSET
+    valid_from: date | UnsetType | None = UNSET
+    valid_until: date | UnsetType | None = UNSET
+    suspended: bool | UnsetType = UNSET
+    card: str | UnsetType | None = UNSET
+    pin: str | UnsetType | None = UNSET
+    duress: str | UnsetType | None = UNSET  # a side, or the start of a credential's ID
+    consent: str | UnsetType = UNSET
+
+
+def add(people: People, name: str, wishes: Edit, *, namesake: bool = False) -> Person:
+    """Someone with no palm: yet, or at all."""
     with people.database.transaction():
-        person = people.one(name_or_id)
-        if not namesake and any(other.id != person.id for other in people.named(name)):
-            raise PersonError(
-                f"Someone else is already called {name}. Use --namesake to allow that."
-            )
-        people.rename(person.id, name)
-        people.announce(person.id, "renamed")
-        return people.one(person.id)
+        _check_name(people, name, None, namesake)
+        return edit(people, people.add(name), wishes, occasion=Kind.ADDED)
 
 
-def erase(people: People, names_or_ids: Iterable[str]) -> list[Person]:
+def edit(
+    people: People,
+    name_or_id: str,
+    wishes: Edit,
+    *,
+    namesake: bool = False,
+    occasion: Kind | None = None,
+) -> Person:
+    """If it is part of a larger change, it is logged as that `occasion`."""
+    with people.database.transaction():
+        before = people.one(name_or_id)
+        after = _edited(people, before, wishes, namesake)
+        changed = [
+            field.replace("_", " ").replace("credentials", "duress")
+            for field, value in vars(after).items()
+            if value != getattr(before, field) and field != "name"
+        ]
+        people.update(after)
+        if wishes.pin is not UNSET:
+            people.set_pin(before.id, None if wishes.pin is None else hash_pin(wishes.pin))
+            changed.append("PIN")
+        if after.name != before.name:
+            people.announce(before.id, Kind.RENAMED)
+        if changed or occasion:
+            people.announce(before.id, occasion or Kind.EDITED, _told(changed, after) or None)
+        return people.one(before.id)
+
+
+def erase(people: People, names_or_ids: Iterable[str], reason: str | None = None) -> list[Person]:
     """Remove all of these people or none, beyond recovery from the store's files."""
     with people.database.erasure():
         leaving = list(dict.fromkeys(people.one(name) for name in names_or_ids))
         for person in leaving:
             people.remove(person.id)
-            people.announce(person.id, "removed")
+            people.announce(person.id, Kind.REMOVED, reason)
     return leaving
+
+
+def _edited(people: People, person: Person, wishes: Edit, namesake: bool) -> Person:
+    plain = ("valid_from", "valid_until", "suspended", "consent")
+    given = {name: getattr(wishes, name) for name in plain if getattr(wishes, name) is not UNSET}
+    person = replace(person, **msgspec.to_builtins(given))
+    if person.valid_from and person.valid_until and person.valid_from > person.valid_until:
+        raise PersonError(f"{person.valid_until} is before {person.valid_from}: no day is valid.")
+    if wishes.name is not UNSET and tidy_name(wishes.name) != person.name:
+        _check_name(people, wishes.name, person.id, namesake)
+        person = replace(person, name=tidy_name(wishes.name))
+    if wishes.groups is not UNSET:
+        groups = {Rules(people.database).group(name).name for name in wishes.groups}
+        person = replace(person, groups=tuple(sorted(groups)))
+    if wishes.card is not UNSET:
+        person = _with_card(people, person, wishes.card)
+    if wishes.duress is not UNSET:
+        person = _with_duress(person, wishes.duress)
+    return person
+
+
+def _check_name(people: People, name: str, person_id: str | None, namesake: bool) -> None:
+    if not namesake and any(other.id != person_id for other in people.named(name)):
+        raise PersonError(f"Someone else is already called {name}. Use --namesake to allow that.")
+
+
+def _with_card(people: People, person: Person, number: str | None) -> Person:
+    if number is None:
+        return replace(person, card=None)
+    card = tidy_card(number)
+    if (holder := people.holder_of(card)) and holder.id != person.id:
+        raise PersonError(f"Card {card} belongs to {holder.name}.")
+    is_shortened = person.card and card_key(card) == card_key(person.card) and card in person.card
+    return person if is_shortened else replace(person, card=card)
+
+
+def _with_duress(person: Person, which: str | None) -> Person:
+    chosen = [
+        one
+        for one in person.credentials
+        if which and (one.side == which or one.id.startswith(which))
+    ]
+    if which is not None and (len(chosen) != 1 or len(person.credentials) < 2):
+        raise PersonError(
+            f"{person.name} needs two palms enrolled, and {which!r} must be the side or the ID of "
+            "one of them. See: edgeid people show"
+        )
+    credentials = tuple(replace(one, duress=one in chosen) for one in person.credentials)
+    return replace(person, credentials=credentials)
+
+
+def _told(changed: list[str], person: Person) -> str:
+    """For the log, which outlives the person: so no card number and no free text."""
+    values = {
+        "groups": ", ".join(person.groups) or "none",
+        "valid from": person.valid_from or "none",
+        "valid until": person.valid_until or "none",
+        "suspended": "yes" if person.suspended else "no",
+    }
+    return "; ".join(f"{field}: {values[field]}" if field in values else field for field in changed)

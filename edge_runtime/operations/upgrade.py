@@ -12,8 +12,9 @@ from pathlib import Path
 from threading import Thread
 
 from edge_runtime.catalogue import Catalogue
+from edge_runtime.domain.config import load_settings
 from edge_runtime.domain.errors import BundleError, ModelRefusedError
-from edge_runtime.domain.settings import load_settings
+from edge_runtime.domain.events import Kind
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.modalities import MODALITIES, load_modality
 from edge_runtime.operations.models import Rebuild, changing_models
@@ -55,7 +56,7 @@ def upgrade(catalogue: Catalogue) -> None:
             except ModelRefusedError:
                 with database.transaction():
                     write_active(database, replace(active, declined=shipped.fingerprint))
-                    log(database, "model declined", detail=target.name)
+                    log(database, Kind.MODEL_DECLINED, target.name)
 
 
 def upgrade_in_background(catalogue: Catalogue) -> None:

@@ -1,5 +1,7 @@
 """The encrypted SQLite file: opening, migrating, transactions and erasure."""
 
+import getpass
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -7,47 +9,32 @@ from typing import Any
 
 import sqlcipher3
 
+from edge_runtime.domain.disk import hand_over, make_private_folder
 from edge_runtime.domain.errors import StoreError
+from edge_runtime.domain.home import key_file
 from edge_runtime.store.key import create_key, read_key
 from edge_runtime.store.schema import MIGRATIONS
 
 STORE_FILE = "store.db"
-KEY_FILE = "store.key"
+QUOTE = "'"
 PATIENCE_MS = 30_000  # for another process's transaction
 
 REMEDIES = {
-    "file is not a database": f"{KEY_FILE} is not this store's key, or the store is damaged.",
+    "file is not a database": "store.key is not this store's key, or the store is damaged.",
     "database is locked": "Another process is changing it. Try again.",
     "database or disk is full": "Free some space and try again.",
     "attempt to write a readonly database": "Check the folder's owner and the disk.",
 }
 
 
-class Database:
-    def __init__(self, home: Path, *, create: bool) -> None:
-        self.path = home / STORE_FILE
-        try:
-            if not self.path.exists():
-                if not create:
-                    raise StoreError(
-                        f"There is no store in {home}. Enrol someone first, or choose another home."
-                    )
-                home.mkdir(mode=0o700, parents=True, exist_ok=True)
-                create_key(home / KEY_FILE)
-                self.path.touch(0o600)
-            key = read_key(home / KEY_FILE)
-            self._connection = sqlcipher3.connect(
-                self.path, isolation_level=None, check_same_thread=False
-            )
-        except (OSError, sqlcipher3.Error) as error:
-            raise StoreError(f"The store in {home} cannot be opened: {error}.") from error
-        try:
-            self._configure(key)
-            self._migrate()
-            self._finish_erasures()
-        except StoreError:
-            self.close()
-            raise
+class Connection:
+    """An encrypted file, whose errors are put in the user's words."""
+
+    def __init__(self, path: Path, key: str) -> None:
+        self.path = path
+        self._connection = sqlcipher3.connect(path, isolation_level=None, check_same_thread=False)
+        self.execute("PRAGMA cipher_log_level = NONE")
+        self.execute(f"PRAGMA key = '{key.replace(QUOTE, 2 * QUOTE)}'")
 
     def close(self) -> None:
         self._connection.close()
@@ -73,6 +60,44 @@ class Database:
             self.execute("COMMIT")
         finally:
             self._connection.rollback()
+
+    def version(self) -> int:
+        return int(self.execute("PRAGMA main.user_version")[0][0])
+
+
+class Database(Connection):
+    def __init__(self, home: Path, *, create: bool, path: Path | None = None) -> None:
+        path = path or home / STORE_FILE
+        self.author = operator()
+        try:
+            if not path.exists():
+                if not create:
+                    raise StoreError(
+                        f"There is no store in {home}. Enrol someone first, or choose another home."
+                    )
+                make_private_folder(home)
+                create_key(key_file(home))
+                path.touch(0o600)
+                hand_over(path, home)
+            super().__init__(path, raw_key(home))
+        except (OSError, sqlcipher3.Error) as error:
+            advice = " Try it with sudo." * isinstance(error, PermissionError)
+            raise StoreError(f"The store in {home} cannot be opened: {error}.{advice}") from error
+        try:
+            self._configure()
+            self._migrate()
+            self._finish_erasures()
+        except StoreError:
+            self.close()
+            raise
+
+    def is_alone(self) -> bool:
+        """Has no other connection the store open? Only then can it leave WAL mode."""
+        self.execute("PRAGMA busy_timeout = 0")
+        try:
+            return self.execute("PRAGMA journal_mode = DELETE") == [("delete",)]
+        except StoreError:
+            return False
 
     @contextmanager
     def erasure(self) -> Iterator[None]:
@@ -106,9 +131,7 @@ class Database:
             self._scrub()
         self.execute(f"PRAGMA busy_timeout = {PATIENCE_MS}")
 
-    def _configure(self, key: str) -> None:
-        self.execute("PRAGMA cipher_log_level = NONE")
-        self.execute(f"PRAGMA key = \"x'{key}'\"")
+    def _configure(self) -> None:
         self.execute(f"PRAGMA busy_timeout = {PATIENCE_MS}")
         self.execute("PRAGMA synchronous = FULL")  # or a power cut could undo a removal
         self.execute("PRAGMA secure_delete = ON")
@@ -117,10 +140,10 @@ class Database:
         self.execute("PRAGMA journal_mode = WAL")
 
     def _migrate(self) -> None:
-        if self._version() == len(MIGRATIONS):
+        if self.version() == len(MIGRATIONS):
             return
         with self.transaction():
-            version = self._version()
+            version = self.version()
             if version > len(MIGRATIONS):
                 raise StoreError(f"{self.path} was written by a newer edgeid. Upgrade to open it.")
             for migration in MIGRATIONS[version:]:
@@ -128,5 +151,15 @@ class Database:
                     self.execute(statement)
             self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
-    def _version(self) -> int:
-        return int(self.execute("PRAGMA user_version")[0][0])
+
+def raw_key(home: Path) -> str:
+    """In the form that tells SQLCipher not to stretch it."""
+    return f"x'{read_key(key_file(home))}'"
+
+
+def operator() -> str:
+    """Who is running this, for the audit log."""
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):
+        return f"user {os.getuid()}"

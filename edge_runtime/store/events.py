@@ -1,11 +1,95 @@
-"""The audit log."""
+"""The audit log. Its rows are numbered, so their order holds even when the clock does not."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from edge_runtime.domain.events import Event, Kind
 from edge_runtime.store.database import Database
+
+PAGE = 2000
+
+
+class Row(NamedTuple):
+    number: int
+    time: str
+    kind: str
+    person: str | None  # None once the person is erased
+    person_id: str | None
+    reason: str | None
+    author: str | None
+
+
+@dataclass(frozen=True)
+class Filter:
+    kinds: Sequence[str] = ()
+    person_id: str | None = None
+    since: str | None = None
+    before: str | None = None
+
+    def where(self) -> tuple[str, list[object]]:
+        given = {
+            "person_id = ?": self.person_id,
+            "time >= ?": self.since,
+            "time < ?": self.before,
+        }
+        tests = [test for test, value in given.items() if value]
+        tests += [f"kind IN ({', '.join('?' * len(self.kinds))})"] if self.kinds else []
+        return " AND ".join(tests) or "TRUE", [*filter(None, given.values()), *self.kinds]
 
 
 def log(
-    database: Database, kind: str, person_id: str | None = None, detail: str | None = None
+    database: Database, kind: Kind, reason: str | None = None, person_id: str | None = None
 ) -> None:
+    """A change that the database's user made."""
+    record(database, Event(kind, reason, person_id, database.author))
+
+
+def record(database: Database, event: Event) -> None:
+    """An event that is recorded twice stands once."""
     database.execute(
-        "INSERT INTO events (kind, person_id, detail) VALUES (?, ?, ?)", kind, person_id, detail
+        """INSERT INTO events (time, kind, person_id, reason, author, uuid)
+           VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
+        *(event.time, str(event.kind), event.person_id, event.reason, event.author, event.uuid),
+    )
+
+
+def read(database: Database, wanted: Filter, after: int = 0) -> Iterator[Row]:
+    """A page at a time, so that a slow reader holds up no erasure."""
+    condition, parameters = wanted.where()
+    while page := database.execute(
+        f"""SELECT events.id, time, kind, name, person_id, reason, author
+            FROM events LEFT JOIN people ON people.id = person_id
+            WHERE events.id > ? AND {condition} ORDER BY events.id LIMIT {PAGE}""",
+        *(after, *parameters),
+    ):
+        yield from map(Row._make, page)
+        after = page[-1][0]
+
+
+def before_last(database: Database, wanted: Filter, count: int) -> int:
+    """The number to read after, so as to get the last `count`."""
+    condition, parameters = wanted.where()
+    rows = database.execute(
+        f"SELECT id FROM events WHERE {condition} ORDER BY id DESC LIMIT 1 OFFSET ?",
+        *(*parameters, count),
+    )
+    return int(rows[0][0]) if rows else 0
+
+
+def latest(database: Database, kind: Kind) -> Row | None:
+    wanted = Filter([kind.value])
+    return next(read(database, wanted, before_last(database, wanted, 1)), None)
+
+
+def keep_last(database: Database, count: int) -> None:
+    database.execute("DELETE FROM events WHERE id <= (SELECT max(id) FROM events) - ?", count)
+
+
+def keep_since(database: Database, time: str) -> None:
+    """From the oldest end only: a later row with an early time was written under a wrong clock."""
+    database.execute(
+        """DELETE FROM events WHERE id < coalesce(
+               (SELECT min(id) FROM events WHERE time >= ?), (SELECT max(id) FROM events))""",
+        time,
     )

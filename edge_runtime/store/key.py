@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from edge_runtime.domain.disk import flush
+from edge_runtime.domain.disk import flush, hand_over
 from edge_runtime.domain.errors import StoreError
 
 
@@ -17,6 +17,7 @@ def create_key(path: Path) -> None:
         draft.write(secrets.token_hex(32) + "\n")
         draft.flush()
         os.fsync(draft.fileno())
+        hand_over(Path(draft.name), path.parent)
         with suppress(FileExistsError):
             os.link(draft.name, path)
     flush(path.parent)

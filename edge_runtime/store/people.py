@@ -1,15 +1,20 @@
 """The people in a store, and the change feed that tells others about them."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from uuid import uuid4
 
+import msgspec
+
+from edge_runtime.access.secrets import card_key
 from edge_runtime.domain.errors import PersonError
-from edge_runtime.domain.people import Credential, Person, name_key, tidy_name
+from edge_runtime.domain.events import Kind
+from edge_runtime.domain.people import Person, name_key, tidy_name
 from edge_runtime.store.database import Database
 from edge_runtime.store.events import log
 
 SHORTEST_ID = 8  # characters of an ID that may stand for it
+
+_DECODER = msgspec.json.Decoder(Person, strict=False)
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,12 @@ class People:
 
     def all(self) -> list[Person]:
         return self._select("TRUE")
+
+    def get(self, person_id: str) -> Person | None:
+        return next(iter(self._select("id = ?", person_id)), None)
+
+    def holder_of(self, card: str) -> Person | None:
+        return next(iter(self._select("card_key = ?", card_key(card))), None)
 
     def named(self, name: str) -> list[Person]:
         return self._select("name_key = ?", name_key(name))
@@ -49,29 +60,74 @@ class People:
         )
         return person_id
 
-    def rename(self, person_id: str, name: str) -> None:
-        self.database.execute(
-            "UPDATE people SET name = ?, name_key = ? WHERE id = ?",
-            *(tidy_name(name), name_key(name), person_id),
+    def update(self, person: Person) -> None:
+        execute = self.database.execute
+        execute(
+            """UPDATE people SET name = ?, name_key = ?, valid_from = ?, valid_until = ?,
+                   suspended = ?, card = ?, card_key = ?, consent = ? WHERE id = ?""",
+            *(person.name, name_key(person.name), person.valid_from, person.valid_until),
+            *(person.suspended, person.card, person.card and card_key(person.card)),
+            *(person.consent, person.id),
         )
+        execute("DELETE FROM memberships WHERE person_id = ?", person.id)
+        for group in person.groups:
+            execute(
+                "INSERT INTO memberships SELECT ?, id FROM groups WHERE name_key = ?",
+                *(person.id, name_key(group)),
+            )
+        for one in person.credentials:
+            execute("UPDATE credentials SET duress = ? WHERE id = ?", one.duress, one.id)
+
+    def set_pin(self, person_id: str, hashed: bytes | None) -> None:
+        self.database.execute("UPDATE people SET pin = ? WHERE id = ?", hashed, person_id)
+
+    def pin_of(self, person_id: str) -> bytes | None:
+        rows = self.database.execute("SELECT pin FROM people WHERE id = ?", person_id)
+        return rows[0][0] if rows else None
+
+    def seen(self, person_id: str) -> None:
+        self.database.execute("UPDATE people SET last_seen = NULL WHERE id = ?", person_id)
+
+    def date_unseen(self, now: str) -> None:
+        self.database.execute("UPDATE people SET last_seen = ? WHERE last_seen IS NULL", now)
+
+    def unseen_since(self, time: str) -> list[str]:
+        return [person.id for person in self._select("last_seen < ?", time)]
+
+    def expired_before(self, day: str) -> list[str]:
+        return [person.id for person in self._select("valid_until < ?", day)]
+
+    def removed_id(self, start: str) -> str | None:
+        """The ID of an erased person, from its start."""
+        rows = self.database.execute(
+            """SELECT person_id FROM changes WHERE person_id BETWEEN ? AND ?
+               AND person_id NOT IN (SELECT id FROM people)""",
+            *(start.lower(), start.lower() + "~"),
+        )
+        return rows[0][0] if len(rows) == 1 and len(start) >= SHORTEST_ID else None
 
     def remove(self, person_id: str) -> None:
         self.database.execute("DELETE FROM people WHERE id = ?", person_id)
 
-    def announce(self, person_id: str, event: str) -> None:
+    def announce(self, person_id: str, kind: Kind, reason: str | None = None) -> None:
         """Put a change in the feed and in the audit log."""
         self.database.execute("REPLACE INTO changes (person_id) VALUES (?)", person_id)
-        log(self.database, event, person_id)
+        self.seen(person_id)
+        log(self.database, kind, reason, person_id)
 
     def _select(self, condition: str, *parameters: object) -> list[Person]:
         rows = self.database.execute(
-            f"""SELECT people.id, name, enrolled, credentials.id, modality, side,
-                    (SELECT count(*) FROM samples WHERE credential_id = credentials.id)
-                FROM people LEFT JOIN credentials ON person_id = people.id
-                WHERE {condition} ORDER BY name_key, people.rowid, side""",
+            f"""SELECT json_object(
+                    'id', id, 'name', name, 'enrolled', enrolled, 'valid_from', valid_from,
+                    'valid_until', valid_until, 'suspended', suspended, 'card', card,
+                    'has_pin', pin IS NOT NULL, 'consent', consent,
+                    'groups', (SELECT json_group_array(name ORDER BY name) FROM memberships
+                        JOIN groups ON groups.id = group_id WHERE person_id = people.id),
+                    'credentials', (SELECT json_group_array(json_object(
+                        'id', id, 'modality', modality, 'side', side, 'duress', duress, 'samples',
+                        (SELECT count(*) FROM samples WHERE credential_id = credentials.id)
+                    ) ORDER BY side) FROM credentials WHERE person_id = people.id))
+                FROM people WHERE {condition} ORDER BY name_key, rowid""",
             *parameters,
         )
-        held: dict[tuple[str, str, str], list[Credential]] = defaultdict(list)
-        for row in rows:
-            held[row[:3]] += [Credential(*row[3:])] if row[3] else []
-        return [Person(*person, tuple(credentials)) for person, credentials in held.items()]
+        return [_DECODER.decode(person) for (person,) in rows]

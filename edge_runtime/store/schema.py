@@ -64,6 +64,42 @@ MIGRATIONS: list[list[str]] = [
         "ALTER TABLE models ADD COLUMN declined TEXT",
         # Any but the one model that was shipped with format 1 was the user's choice.
         "UPDATE models SET is_chosen = fingerprint != '437ac3e39e1f0de4'",
-        "ALTER TABLE events ADD COLUMN detail TEXT",
+        # So that finding whose sample a match was does not read the sample.
+        "CREATE INDEX samples_by_id ON samples (id, credential_id)",
+        "ALTER TABLE credentials ADD COLUMN duress INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE people ADD COLUMN valid_from TEXT",
+        "ALTER TABLE people ADD COLUMN valid_until TEXT",
+        "ALTER TABLE people ADD COLUMN suspended INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE people ADD COLUMN card TEXT",
+        "ALTER TABLE people ADD COLUMN card_key TEXT",
+        "ALTER TABLE people ADD COLUMN pin BLOB",
+        "ALTER TABLE people ADD COLUMN consent TEXT",
+        # Null means lately: the next purge under a trusted clock fills it in.
+        "ALTER TABLE people ADD COLUMN last_seen TEXT",
+        "CREATE UNIQUE INDEX people_by_card ON people (card_key)",
+        """CREATE TABLE schedules (
+            id TEXT PRIMARY KEY,
+            name TEXT NOT NULL,
+            name_key TEXT NOT NULL UNIQUE,
+            periods TEXT NOT NULL,
+            on_holidays INTEGER NOT NULL
+        )""",
+        """CREATE TABLE groups (
+            id TEXT PRIMARY KEY,
+            name TEXT NOT NULL,
+            name_key TEXT NOT NULL UNIQUE,
+            schedule_id TEXT REFERENCES schedules,
+            needs_both INTEGER NOT NULL
+        )""",
+        """CREATE TABLE memberships (
+            person_id TEXT REFERENCES people ON DELETE CASCADE,
+            group_id TEXT REFERENCES groups ON DELETE CASCADE,
+            PRIMARY KEY (person_id, group_id)
+        ) WITHOUT ROWID""",
+        "CREATE TABLE holidays (day TEXT PRIMARY KEY, name TEXT NOT NULL)",
+        "ALTER TABLE events ADD COLUMN reason TEXT",
+        "ALTER TABLE events ADD COLUMN author TEXT",
+        "ALTER TABLE events ADD COLUMN uuid TEXT",
+        "CREATE UNIQUE INDEX events_by_uuid ON events (uuid)",
     ],
 ]

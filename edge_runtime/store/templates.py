@@ -23,11 +23,11 @@ class Templates:
     modality: str
     fingerprint: str
 
-    def add_credential(self, person_id: str, side: str | None) -> str:
+    def add_credential(self, person_id: str, side: str | None, duress: bool = False) -> str:
         credential_id = str(uuid4())
         self.database.execute(
-            "INSERT INTO credentials VALUES (?, ?, ?, ?)",
-            *(credential_id, person_id, self.modality, side),
+            "INSERT INTO credentials VALUES (?, ?, ?, ?, ?)",
+            *(credential_id, person_id, self.modality, side, duress),
         )
         return credential_id
 
@@ -99,12 +99,27 @@ class Templates:
         )
         return [template_id for (template_id,) in rows]
 
+    def credential_of(self, template_id: int) -> str:
+        [(credential_id,)] = self.database.execute(
+            """SELECT credential_id FROM templates JOIN samples INDEXED BY samples_by_id
+               ON samples.id = sample_id WHERE templates.id = ?""",
+            template_id,
+        )
+        return str(credential_id)
+
     def template(self, template_id: int) -> Template:
         [(key, detail)] = self.database.execute(
             "SELECT key, arrays FROM templates JOIN details ON template_id = id WHERE id = ?",
             template_id,
         )
         return Template(np.frombuffer(key, np.int8), unpack(detail))
+
+    def latest(self, count: int) -> list[Template]:
+        rows = self.database.execute(
+            "SELECT id FROM templates WHERE fingerprint = ? ORDER BY id DESC LIMIT ?",
+            *(self.fingerprint, count),
+        )
+        return [self.template(template_id) for (template_id,) in rows]
 
     def changes(self, since: int) -> tuple[int, set[str], list[Entry]]:
         """The latest revision, the people changed after `since`, and their templates now."""

@@ -7,12 +7,15 @@ from edge_runtime.domain.errors import EnrolmentError
 from edge_runtime.domain.results import Hint, Retry
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.terminal.loop import GONE_AFTER
+from edge_runtime.terminal.sight import Meter, see, unmetered
 
 WAIT_SECONDS = 30
 RECORD_SECONDS = 3
 
 
-def one_presentation(pipeline: Pipeline, frames: Iterable[Frame]) -> Iterator[Frame]:
+def one_presentation(
+    pipeline: Pipeline, frames: Iterable[Frame], meter: Meter = unmetered
+) -> Iterator[Frame]:
     """The usable frames from the first one on, until time is up or the hand is gone.
 
     Stopping there keeps the next person's hand out of this person's enrolment.
@@ -20,7 +23,7 @@ def one_presentation(pipeline: Pipeline, frames: Iterable[Frame]) -> Iterator[Fr
     deadline, last_seen, hint = None, None, Hint.NO_HAND
     for frame in frames:
         deadline = deadline or frame.start + WAIT_SECONDS
-        capture = pipeline.capture(frame.image)
+        capture = see(pipeline, frame, meter)
         if not isinstance(capture, Retry):
             deadline = frame.start + RECORD_SECONDS if last_seen is None else deadline
             last_seen = frame.start

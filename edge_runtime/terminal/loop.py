@@ -8,8 +8,10 @@ from edge_runtime.domain.errors import ModelChangedError
 from edge_runtime.domain.modality import Capture, Template
 from edge_runtime.domain.results import Hint, Outcome, Result, Retry
 from edge_runtime.matching.decision import Evidence
+from edge_runtime.pipeline import Pipeline
 from edge_runtime.registry import Registry
 from edge_runtime.terminal.gate import Gate
+from edge_runtime.terminal.sight import Meter, see, unmetered
 
 LOOKS = 30  # searches that one presentation may have; the false-match rate is shared among them
 LOOK_INTERVAL = 0.06  # seconds: the looks then last two seconds, time for a hand to settle
@@ -42,12 +44,40 @@ class Presentation:
 
 
 class Loop:
-    def __init__(self, registry: Registry, *, claimed: str | None = None, top: int = 0) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        *,
+        claimed: str | None = None,
+        top: int = 0,
+        meter: Meter = unmetered,
+    ) -> None:
         self._registry, self._claimed, self._top = registry, claimed, top
-        self._gate = Gate()
+        self._gate, self._meter = Gate(), meter
+        self.hint: Hint | None = None  # for whoever is before the camera now
         self._current: Presentation | None = None
         self._empty_for = 0.0
         self._in_view: str | None = None  # who was matched last, and has not been seen to leave
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self._registry.pipeline
+
+    @property
+    def has_subject(self) -> bool:
+        return self._current is not None
+
+    @property
+    def is_deciding(self) -> bool:
+        return self._current is not None and self._current.answer is None
+
+    @property
+    def template(self) -> Template | None:
+        return self._current.template if self._current else None
+
+    def abandon(self) -> None:
+        """Drop the presentation unanswered: its camera has failed, or its model has changed."""
+        self._current = self.hint = None
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Result]:
         for frame in frames:
@@ -60,14 +90,15 @@ class Loop:
         # Not during a presentation: a hand missed once would be taken for the empty scene.
         if not self._current and self._gate.is_still_empty(frame):
             return
-        capture = self._registry.pipeline.capture(frame.image)
+        capture = see(self.pipeline, frame, self._meter)
+        self.hint = capture.hint if isinstance(capture, Retry) and not capture.is_empty else None
         if isinstance(capture, Capture):
             try:
                 yield from self._look(frame, capture.template)
             except ModelChangedError:
                 if not self._registry.follow():
                     raise
-                self._current = None  # its evidence was the other model's
+                self.abandon()
                 yield from self.feed(frame)
         elif capture.is_empty:
             self._gate.found_empty(frame)
@@ -119,14 +150,13 @@ class Loop:
         """Hands can change with no empty frame between them."""
         if not (self._current and self._current.template):
             return False
-        pipeline = self._registry.pipeline
-        [score] = pipeline.modality.index.score(template, [self._current.template])
-        return bool(score < pipeline.policy.calibration.threshold(SAME_RATE))
+        [score] = self.pipeline.modality.index.score(template, [self._current.template])
+        return bool(score < self.pipeline.policy.calibration.threshold(SAME_RATE))
 
     def _present(self, frame: Frame) -> Presentation:
         self._empty_for = 0
         if not self._current:
-            evidence = Evidence(self._registry.pipeline.policy, LOOKS)
+            evidence = Evidence(self.pipeline.policy, LOOKS)
             self._current = Presentation(evidence, frame.start)
         self._current.source = frame.source
         return self._current

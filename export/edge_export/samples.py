@@ -48,7 +48,7 @@ class Reading:
 
     def see(self, paths: Sequence[Path], refusals: Counter[str]) -> Iterator[Seen]:
         """The usable images. Why the others are not is counted in `refusals`."""
-        reader = self.sampler.reader(Framing(self.cropped, self.settings.fixed_crop))
+        reader = self.sampler.reader(Framing(self.cropped, self.settings.crop))
         for path in self.progress(paths, "reading", len(paths)):
             try:
                 sample = reader.feed(read_image(path, is_colour=self.sampler.traits.is_colour))

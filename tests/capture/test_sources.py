@@ -52,24 +52,3 @@ def test_a_folder_goes_on_after_a_bad_file(tmp_path, saved):
     error, frame = sources.folder_frames(tmp_path)
     assert "1.mp4" in str(error)
     assert np.array_equal(frame.image, FRAME)
-
-
-def test_a_webcam_that_stops_is_reported_and_released(monkeypatch):
-    calls = []
-
-    class Camera:
-        def __init__(self, number):
-            self.frames = [None, np.dstack([FRAME] * 3)]
-
-        def read(self):
-            return None, self.frames.pop()
-
-        def __getattr__(self, name):
-            return lambda *_: calls.append(name) or True
-
-    monkeypatch.setattr(cv2, "VideoCapture", Camera)
-    frames = sources.webcam_frames(3)
-    assert np.array_equal(next(frames).image, FRAME)
-    with pytest.raises(InputError, match="webcam:3 stopped"):
-        next(frames)
-    assert calls[-1] == "release"

@@ -1,3 +1,4 @@
+import json
 import shlex
 import subprocess
 import sys
@@ -57,10 +58,10 @@ def test_verify(edgeid, recognizer, photo, saved):
 @pytest.mark.parametrize(
     "command", ["identify a.png", "verify a a.png", "people list", "run --source simulated"]
 )
-def test_only_enrolment_creates_a_store(edgeid, home, command):
+def test_only_enrolment_creates_a_store(edgeid, home, command, capfd):
     result = edgeid(*command.split())
     assert (result.exit_code, home.exists()) == (2, False)
-    assert f"no store in {home}" in result.stderr
+    assert f"no store in {home}" in result.stderr + capfd.readouterr().err
 
 
 def test_a_folder_is_enrolled_past_its_bad_entries(edgeid, photo, saved, tmp_path):
@@ -92,11 +93,12 @@ def test_people_are_shown_renamed_and_removed(edgeid, recognizer, photo):
     assert "renamed" not in edgeid("people", "list").stdout
 
 
-def test_run_over_a_folder(edgeid, recognizer, photo, saved, tmp_path):
+def test_run_over_a_folder(edgeid, recognizer, photo, saved, tmp_path, capfd):
     frames = [photo(1), photo(1, 4), camera.empty_frame(0), photo(1), photo(7), photo(2)]
     for number, frame in enumerate(frames):
         saved(f"frames/{number}.png", frame)
-    rows = edgeid("run", "--source", tmp_path / "frames", "--json").rows
+    assert edgeid("run", "--source", tmp_path / "frames", "--json").exit_code == 0
+    rows = [json.loads(line) for line in capfd.readouterr().out.splitlines()]
     assert [row["person"] for row in rows] == ["first", "first", None, "second"]
 
 

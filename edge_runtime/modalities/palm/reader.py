@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from edge_runtime.capture.images import is_blank
 from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.errors import InputError
-from edge_runtime.domain.modality import FixedCrop, Recorder, Sample, unrecorded
+from edge_runtime.domain.modality import Recorder, Sample, unrecorded
 from edge_runtime.domain.results import Hint, Retry
+from edge_runtime.domain.settings import FixedCrop
 from edge_runtime.inference.engines import Engine
 from edge_runtime.modalities.palm import pictures, quality
 from edge_runtime.modalities.palm.crop import CROP_DROP, CROP_SIZE, CROP_SPANS, already_cut, cut

@@ -46,7 +46,8 @@ def check_new(folder: Path) -> None:
 def reading(modality: str, config: Path | None, cropped: bool) -> "Reading":
     from edge_export.samples import Reading
     from edge_runtime.cli.output import progress
-    from edge_runtime.domain.settings import Settings, load_settings
+    from edge_runtime.domain.config import load_settings
+    from edge_runtime.domain.settings import Settings
 
     settings = load_settings(config.parent, config) if config else Settings()
     return Reading(modality, settings, cropped, progress)

@@ -94,6 +94,7 @@ class Published:
 
 def publish(contents: Contents, folder: Path, validation: Validation | None = None) -> Published:
     with drafting(folder) as draft:
+        draft.mkdir()
         bundle = contents.write(draft)
         for trial in self_test(bundle):
             if trial.problem:

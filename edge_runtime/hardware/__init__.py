@@ -1,0 +1,1 @@
+"""Pins, the card reader and the OSDP line."""

@@ -1,0 +1,27 @@
+"""Erase the people and events that have been kept as long as the settings allow."""
+
+from datetime import timedelta
+
+from edge_runtime.domain.clock import Clock, stamp
+from edge_runtime.domain.settings import RetentionSettings
+from edge_runtime.operations.people import erase
+from edge_runtime.store import events
+from edge_runtime.store.people import People
+
+
+def purge(people: People, limits: RetentionSettings, clock: Clock) -> None:
+    if not clock.trusted_by():
+        return
+    now = clock.now()
+    people.date_unseen(stamp(now))
+    if limits.event_days:
+        events.keep_since(people.database, stamp(now - timedelta(limits.event_days)))
+    if limits.expired_days:
+        # A day's grace, since the dates are local and this is UTC.
+        last_day = (now - timedelta(limits.expired_days + 1)).date().isoformat()
+        if expired := people.expired_before(last_day):
+            erase(people, expired, f"not valid for {limits.expired_days} days")
+    if limits.unseen_days:
+        since = stamp(now - timedelta(limits.unseen_days))
+        if unseen := people.unseen_since(since):
+            erase(people, unseen, f"not seen for {limits.unseen_days} days")

@@ -1,0 +1,122 @@
+"""Change groups, schedules and holidays."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date, timedelta
+
+from msgspec import UNSET, UnsetType
+
+from edge_runtime.access.rules import Group
+from edge_runtime.access.schedule import Period, Schedule
+from edge_runtime.domain.errors import RuleError
+from edge_runtime.domain.events import Kind
+from edge_runtime.domain.people import name_key, tidy_name
+from edge_runtime.store.events import log
+from edge_runtime.store.rules import Rules
+
+LONGEST_HOLIDAY = 366
+GROUP_SEPARATORS = ",;|"  # in a spreadsheet's cell
+
+
+def add_group(rules: Rules, name: str, schedule: str | None, second_factor: bool) -> Group:
+    with rules.database.transaction():
+        _check_new(name, [group.name for group in rules.groups()])
+        if set(name) & set(GROUP_SEPARATORS):
+            raise RuleError(f"A group's name cannot hold any of {GROUP_SEPARATORS!r}.")
+        rules.save_group(Group(name))
+        return edit_group(rules, name, schedule, second_factor)
+
+
+def edit_group(
+    rules: Rules, name: str, schedule: str | UnsetType | None, second_factor: bool | None
+) -> Group:
+    with rules.database.transaction():
+        group = rules.group(name)
+        if schedule is not UNSET:
+            group = replace(group, schedule=None if schedule is None else rules.schedule(schedule))
+        if second_factor is not None:
+            group = replace(group, second_factor=second_factor)
+        with _changing(rules, f"group {group.name}: {describe_group(group)}"):
+            rules.save_group(group)
+        return group
+
+
+def remove_group(rules: Rules, name: str) -> None:
+    with _changing(rules, f"group {rules.group(name).name} removed"):
+        rules.remove_group(name)
+
+
+def add_schedule(rules: Rules, name: str, periods: Sequence[str], on_holidays: bool) -> Schedule:
+    with rules.database.transaction():
+        _check_new(name, [schedule.name for schedule in rules.schedules()])
+        return _save(rules, Schedule(tidy_name(name), _parsed(periods), on_holidays))
+
+
+def edit_schedule(
+    rules: Rules, name: str, periods: Sequence[str], on_holidays: bool | None
+) -> Schedule:
+    with rules.database.transaction():
+        old = rules.schedule(name)
+        on_holidays = old.on_holidays if on_holidays is None else on_holidays
+        return _save(rules, Schedule(old.name, _parsed(periods) or old.periods, on_holidays))
+
+
+def remove_schedule(rules: Rules, name: str) -> None:
+    schedule = rules.schedule(name)
+    with _changing(rules, f"schedule {schedule.name} removed"):
+        if users := [group.name for group in rules.groups() if group.schedule == schedule]:
+            raise RuleError(f"These groups follow {schedule.name}: {', '.join(users)}.")
+        rules.remove_schedule(name)
+
+
+def add_holidays(rules: Rules, first: date, last: date, name: str | None) -> None:
+    with _changing(rules, f"holidays added from {first} to {last}"):
+        for day in _days(first, last):
+            rules.save_holiday(day, tidy_name(name) if name else "")
+
+
+def remove_holidays(rules: Rules, first: date, last: date) -> None:
+    with _changing(rules, f"holidays removed from {first} to {last}"):
+        if not (days := rules.holidays().keys() & _days(first, last)):
+            raise RuleError(f"There is no holiday from {first} to {last}.")
+        for day in days:
+            rules.remove_holiday(day)
+
+
+def describe_group(group: Group) -> str:
+    when = f"on schedule {group.schedule.name}" if group.schedule else "at any time"
+    return when + ", with a second factor" * group.second_factor
+
+
+def describe_schedule(schedule: Schedule) -> str:
+    holidays = "also on holidays" if schedule.on_holidays else "not on holidays"
+    return f"{'; '.join(map(str, schedule.periods))}, {holidays}"
+
+
+@contextmanager
+def _changing(rules: Rules, what: str) -> Iterator[None]:
+    with rules.database.transaction():
+        yield
+        log(rules.database, Kind.RULES_CHANGED, what)
+
+
+def _save(rules: Rules, schedule: Schedule) -> Schedule:
+    with _changing(rules, f"schedule {schedule.name}: {describe_schedule(schedule)}"):
+        rules.save_schedule(schedule)
+    return schedule
+
+
+def _check_new(name: str, taken: Sequence[str]) -> None:
+    if name_key(name) in map(name_key, taken):
+        raise RuleError(f"{name} exists already. Use edit to change it.")
+
+
+def _parsed(periods: Sequence[str]) -> tuple[Period, ...]:
+    return tuple(Period.parse(part) for text in periods for part in text.split(";"))
+
+
+def _days(first: date, last: date) -> list[date]:
+    if not 0 <= (last - first).days < LONGEST_HOLIDAY:
+        raise RuleError(f"The last day must follow the first, within {LONGEST_HOLIDAY} days.")
+    return [first + timedelta(days) for days in range((last - first).days + 1)]
