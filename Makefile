@@ -2,7 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-bookworm test-tflite-runtime test-install model
+.PHONY: demo test lint test-bookworm test-tflite-runtime test-install model \
+	test-osdp test-mqtt rig-picamera rig-systemd rig-aarch64
 
 demo: $(VENV)/has-runtime
 	$(BIN)/edgeid demo
@@ -15,6 +16,7 @@ lint: $(VENV)/has-lint $(VENV)/has-export
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/shellcheck --external-sources .ci/run deploy/*.sh tests/rigs/*.sh
 
 # Raspberry Pi OS Bookworm holds NumPy at 1.24, which rules out later OpenCV releases.
 test-bookworm:
@@ -38,6 +40,20 @@ test-install: $(VENV)/has-runtime
 		venv/bin/edgeid demo; \
 		venv/bin/pip uninstall --quiet --yes edgeid; \
 	done
+
+test-osdp:
+	$(MAKE) test TESTS=tests/hardware/test_panel.py
+
+test-mqtt:
+	$(MAKE) test TESTS=tests/service/test_mqtt.py
+
+# The rigs need root, mmdebstrap and systemd-container, on Debian 12.
+rig-picamera rig-aarch64: rig-%: $(VENV)/has-runtime
+	PYTHON=$(abspath $(BIN))/python tests/rigs/$*.sh
+
+rig-systemd: $(VENV)/has-runtime
+	PYTHON=$(abspath $(BIN))/python tests/rigs/systemd.sh bookworm
+	PYTHON=$(abspath $(BIN))/python tests/rigs/systemd.sh trixie
 
 model: $(VENV)/has-export
 	$(BIN)/edgeid train --out build/palm

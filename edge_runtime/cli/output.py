@@ -86,7 +86,7 @@ def progress(work: Iterable[Any] | None, name: str, length: int | None) -> Any:
 def private_file(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
     """Personal data: a new file is for its owner alone. With no path, or -, it is stdout."""
     if path is None or str(path) == "-":
-        yield sys.stdout
+        yield click.get_text_stream("stdout", "utf-8", "backslashreplace")
         return
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     with open(descriptor, "w", encoding=encoding, errors="backslashreplace", newline="") as file:

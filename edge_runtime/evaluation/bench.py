@@ -40,6 +40,7 @@ class Timings:
 def populate(registry: Registry, people: int, progress: Progress = no_progress) -> None:
     """Write `people` synthetic palms straight to the store, without enrolment's checks."""
     with registry.database.transaction():
+        registry.follow()
         registry.claim()
         for person in progress(range(people), "enrolling", people):
             person_id = registry.people.add(f"synthetic-{person}")

@@ -160,6 +160,8 @@ def _apply(people: People, fields: dict[str, str]) -> tuple[Person | None, Perso
         wishes["suspended"] = ANSWERS[answer.lower()]
 
     name = fields["name"]
+    if not any(map(str.isalnum, name)):
+        raise PersonError(f"{name!r} cannot be a name.")
     if person := people.get(fields.get("id", "").lower()):
         return person, edit(people, person.id, Edit(name=name, **wishes))
     if people.named(name):

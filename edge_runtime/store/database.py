@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -106,29 +107,33 @@ class Database(Connection):
             yield
             self.execute("INSERT INTO unscrubbed DEFAULT VALUES")
         try:
-            self._scrub()
+            self._scrub(PATIENCE_MS / 1000)
         except StoreError as error:
             raise StoreError(
                 f"The change is made, but traces of the deleted data remain for now. {error} "
                 "The next edgeid command will finish the erasure."
             ) from error
 
-    def _scrub(self) -> None:
+    def _scrub(self, patience: float) -> None:
         # secure_delete zeroes a row where it is, but SQLite can leave copies where a row used to
         # be. Only rewriting the file removes those, and then the log holds the old pages.
         [(latest,)] = self.execute("SELECT max(id) FROM unscrubbed")
-        if latest is not None:
-            self.execute("VACUUM")
-            self.execute("DELETE FROM unscrubbed WHERE id <= ?", latest)
-        [(is_blocked, _, _)] = self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        if is_blocked:
-            raise StoreError(f"Another process is holding {self.path} open for reading.")
+        if latest is None:
+            return
+        self.execute("VACUUM")
+        deadline = time.monotonic() + patience
+        # SQLite waits for readers and writers, but not for another checkpoint.
+        while self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() >= deadline:
+                raise StoreError(f"Another process is holding {self.path} open for reading.")
+            time.sleep(0.02)
+        self.execute("DELETE FROM unscrubbed WHERE id <= ?", latest)
 
     def _finish_erasures(self) -> None:
         """Those that were cut short, unless that would mean waiting."""
         self.execute("PRAGMA busy_timeout = 0")
         with suppress(StoreError):
-            self._scrub()
+            self._scrub(0)
         self.execute(f"PRAGMA busy_timeout = {PATIENCE_MS}")
 
     def _configure(self) -> None:

@@ -43,7 +43,7 @@ class Rules:
 
     def group(self, name: str) -> Group:
         if not (found := self._groups("groups.name_key = ?", name_key(name))):
-            raise RuleError(f"There is no group {name!r}. Make it with: edgeid groups add")
+            raise RuleError(f"There is no group {name!r}. Make it with `edgeid groups add`.")
         return found[0]
 
     def groups_of(self, person_id: str) -> list[Group]:
