@@ -4,6 +4,7 @@ import hashlib
 import re
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from edge_runtime.domain.errors import BundleError
 from edge_runtime.inference.bundle import MANIFEST_FILE, Bundle
@@ -44,6 +45,13 @@ class Catalogue:
     def all(self) -> dict[str, Bundle]:
         shipped = filter(None, map(Bundle.shipped, MODALITIES))
         return self.installed() | {default_name(bundle): bundle for bundle in shipped}
+
+    def listing(self) -> list[dict[str, Any]]:
+        in_use = {modality: self.active(modality) for modality in MODALITIES}
+        return [
+            _fields(name, bundle, in_use.get(bundle.manifest.modality))
+            for name, bundle in sorted(self.all().items())
+        ]
 
     def active(self, modality: str) -> Active | None:
         if not (self.home / STORE_FILE).exists():
@@ -112,3 +120,16 @@ def default_name(bundle: Bundle) -> str:
     if bundle.is_shipped:
         return f"{bundle.manifest.modality}-{bundle.fingerprint[:8]}"
     return "-".join(re.findall(r"\w[\w.]*", bundle.folder.resolve().name))[:70] or "model"
+
+
+def _fields(name: str, bundle: Bundle, active: Active | None) -> dict[str, Any]:
+    return {
+        "name": name,
+        "modality": bundle.manifest.modality,
+        "fingerprint": bundle.fingerprint,
+        "variant": next(iter(bundle.manifest.graphs.get("embed", [])), None),
+        "active": active.is_of(name, bundle.fingerprint) if active else bundle.is_shipped,
+        "shipped": bundle.is_shipped,
+        "calibrated": bundle.manifest.calibration is not None,
+        "declined": bool(active and active.declined == bundle.fingerprint),
+    }

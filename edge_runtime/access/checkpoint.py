@@ -41,6 +41,7 @@ class Directory(Protocol):
     def pin_of(self, person_id: str) -> bytes | None: ...
     def groups_of(self, person_id: str) -> Sequence[Group]: ...
     def holidays(self) -> Container[date]: ...
+    def is_locked_down(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,8 @@ class Checkpoint:
         attempt = self._attempt if self.is_waiting(now) else None
         earlier = attempt.factors if attempt and attempt.person_id == person.id else ()
         factors, self._attempt = tuple(dict.fromkeys([*earlier, factor])), None
+        if directory.is_locked_down():
+            return Decision(Verdict.REFUSED, Refusal.LOCKDOWN, person)
         groups = admitting_groups(
             person, directory.groups_of(person.id), self._local_time(), directory.holidays()
         )

@@ -20,6 +20,7 @@ class Refusal(StrEnum):
     NO_SECOND_FACTOR = "a second factor is needed, and none is on record"
     CARD_ALONE = "a card alone does not open this door"
     NOT_FOR_DOORS = "this kind of model opens no door"
+    LOCKDOWN = "lockdown"
     SUSPENDED = "suspended"
     NO_GROUP = "in no group"
     NOT_YET_VALID = "not yet valid"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from itertools import groupby
 
 from edge_runtime.domain.errors import RuleError
 
@@ -43,7 +44,9 @@ class Period:
         return day if self.start <= minute < end and day.weekday() in self.days else None
 
     def __str__(self) -> str:
-        days = ",".join(DAYS[day][:3].title() for day in sorted(self.days))
+        names = [day[:3].title() for day in DAYS]
+        runs = [list(run) for is_in, run in groupby(range(7), self.days.__contains__) if is_in]
+        days = ",".join(names[run[0]] + f"-{names[run[-1]]}" * (len(run) > 1) for run in runs)
         start, end = (f"{time // 60:02}:{time % 60:02}" for time in (self.start, self.end))
         return f"{days} {start}-{end}"
 

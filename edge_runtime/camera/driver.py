@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple, Protocol
 
 from edge_runtime.domain.arrays import Image
-from edge_runtime.domain.settings import CameraSettings
+from edge_runtime.domain.settings import SIMULATED_CAMERA, CameraSettings
 
 TIMEOUT_SECONDS = 2
 
@@ -24,6 +24,10 @@ class Driver(Protocol):
 
 
 def open_driver(source: str, settings: CameraSettings, is_colour: bool) -> Driver:
+    if source == SIMULATED_CAMERA:
+        from edge_runtime.camera.simulated import SimulatedCamera
+
+        return SimulatedCamera()
     kind, _, place = re.split("(:|$)", source, maxsplit=1)
     if kind == "picamera":
         from edge_runtime.camera.picamera import PiCamera

@@ -27,7 +27,7 @@ class Feed:
     def __init__(self, source: str, settings: Settings, *, is_colour: bool = False) -> None:
         self._source, self._settings, self._is_colour = source, settings, is_colour
         self._meter = Meter(settings.camera.exposure_us)
-        self._driver: Driver | None = None
+        self.driver: Driver | None = None
         self._pins: Pins | None = None
         self._lamp: Output | None = None
         self._seen: OrderedDict[int, None] = OrderedDict()
@@ -39,7 +39,7 @@ class Feed:
         """None if there is nothing new. After an error, the next call opens the camera again."""
         with self._lock:
             try:
-                driver = self._driver or self._open()
+                driver = self.driver or self._open()
                 return (
                     self._strobed(driver) if self._settings.camera.strobe else self._steady(driver)
                 )
@@ -56,15 +56,15 @@ class Feed:
                 yield frame
 
     def meter(self, frame: Frame, sample: Sample | None) -> None:
-        if self._driver and (exposure := self._meter.better_exposure(frame, sample)):
-            self._driver.expose(exposure)
+        if self.driver and (exposure := self._meter.better_exposure(frame, sample)):
+            self.driver.expose(exposure)
 
     def lamp_gain(self) -> float | None:
         """The grey levels that the lamp adds, where it adds the most."""
         with self._lock:
-            if not (self._driver and self._lamp):
+            if not (self.driver and self._lamp):
                 return None
-            lit, unlit = self._pair(self._driver, self._lamp)
+            lit, unlit = self._pair(self.driver, self._lamp)
             self._lamp.value = not self._settings.camera.strobe
         gain = cv2.resize(
             cv2.subtract(lit.image, unlit.image), (8, 6), interpolation=cv2.INTER_AREA
@@ -83,14 +83,14 @@ class Feed:
         if camera.lamp_pin and not self._lamp:
             self._pins = self._pins or Pins(self._settings.door.simulated_pins)
             self._lamp = self._pins.output(camera.lamp_pin, camera.lamp_active)
-        self._driver = open_driver(self._source, camera, self._is_colour)
+        self.driver = open_driver(self._source, camera, self._is_colour)
         if self._lamp:
             self._lamp.value = not camera.strobe
         self._last_new = time.monotonic()
-        return self._driver
+        return self.driver
 
     def _shut(self) -> None:
-        driver, self._driver, self._held = self._driver, None, None
+        driver, self.driver, self._held = self.driver, None, None
         if self._lamp:
             self._lamp.value = False
         if driver:

@@ -5,6 +5,7 @@ import warnings
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -28,9 +29,17 @@ FLAT_RANGE = 4  # grey levels between the darkest and brightest of an image with
 
 def read_image(path: str | os.PathLike[str], *, is_colour: bool = False) -> Image:
     try:
-        return to_image(_decode(Path(path), is_colour), is_colour=is_colour)
+        with open(path, "rb") as file:
+            return decode_image(file, os.fspath(path), is_colour=is_colour)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}.") from error
+
+
+def decode_image(file: BinaryIO, name: str, *, is_colour: bool = False) -> Image:
+    try:
+        return to_image(_decode(file, Path(name), is_colour), is_colour=is_colour)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{name}: {error}") from error
 
 
 def to_image(pixels: Array, *, is_colour: bool = False) -> Image:
@@ -60,19 +69,19 @@ def sparse(image: Image) -> Image:
     return image[::step, ::step]
 
 
-def _decode(path: Path, is_colour: bool) -> Array:
+def _decode(file: BinaryIO, path: Path, is_colour: bool) -> Array:
     try:
-        if not 0 < (size := path.stat().st_size) <= MOST_BYTES:
+        if not 0 < (size := file.seek(0, os.SEEK_END)) <= MOST_BYTES:
             raise InputError(
                 f"the file is over {MOST_BYTES // 10**6} MB." if size else "the file is empty."
             )
         # Pillow warns of flawed metadata, which changes no pixel.
         with (
             warnings.catch_warnings(action="ignore"),
-            Pillow.open(path, formats=_formats(path)) as image,
+            Pillow.open(file, formats=_formats(path)) as image,
         ):
             _check_size(*image.size)
-            return _pixels(image, path, is_colour)
+            return _pixels(image, file, is_colour)
     except Pillow.DecompressionBombError as error:
         raise InputError(f"the image is over {MOST_PIXELS // 10**6} megapixels.") from error
     except UnidentifiedImageError as error:
@@ -91,7 +100,7 @@ def _formats(path: Path) -> list[str]:
     raise InputError('HEIC needs the "heic" extra: pip install ".[heic]"')
 
 
-def _pixels(image: ImageFile.ImageFile, path: Path, is_colour: bool) -> Array:
+def _pixels(image: ImageFile.ImageFile, file: BinaryIO, is_colour: bool) -> Array:
     is_deep_colour = len(image.getbands()) > 1 and any(
         ";16" in str(tile.args) for tile in image.tile
     )
@@ -100,7 +109,10 @@ def _pixels(image: ImageFile.ImageFile, path: Path, is_colour: bool) -> Array:
     ImageOps.exif_transpose(image, in_place=True)
     if is_deep_colour and image.format in ("PNG", "TIFF"):
         # Pillow keeps only the top byte of these, which in 10-bit data is next to nothing.
-        deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+        file.seek(0)
+        deep = cv2.imdecode(
+            np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
+        )
         if deep is not None:
             return deep[..., ::-1]
     return np.asarray(image if image.mode[0] in "IF" else image.convert(mode))

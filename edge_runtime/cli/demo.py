@@ -13,6 +13,7 @@ from edge_runtime.cli.explain import Explanation, save_picture
 from edge_runtime.cli.output import describe, say, say_table
 from edge_runtime.cli.sources import SIMULATED_QUEUE, simulated_frames
 from edge_runtime.domain.results import Result
+from edge_runtime.domain.settings import ConsoleSettings
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.simulation import camera
 from edge_runtime.terminal.loop import Loop
@@ -29,9 +30,17 @@ STRANGER = 11
     show_default=True,
     help="Where the pictures go.",
 )
-def demo(out: Path) -> None:
+@click.option("--serve", is_flag=True, help="Open the console on a simulated door instead.")
+@click.option(
+    "--port", type=click.IntRange(1, 65535), default=ConsoleSettings().port, show_default=True
+)
+def demo(out: Path, serve: bool, port: int) -> None:
     """Enrol synthetic hands in a throwaway home, and run the real loop on a simulated camera."""
     say("These hands are synthetic: they show how edgeid works, not how accurate it is.\n")
+    if serve:
+        from edge_runtime.cli.demo_site import serve_demo
+
+        sys.exit(serve_demo(ENROLLED, port))
     with TemporaryDirectory() as home, Recognizer.open(home) as recognizer:
         for number, name in ENROLLED.items():
             _photograph(number, out / "people" / name, shots=3)

@@ -15,13 +15,13 @@ from edge_runtime.capture.sources import Frame
 from edge_runtime.cli import options
 from edge_runtime.cli.output import describe, progress, say, say_json
 from edge_runtime.cli.sources import recorded_frames
+from edge_runtime.domain.author import author
 from edge_runtime.domain.errors import EnrolmentError, InputError, PersonError
 from edge_runtime.domain.settings import is_camera
 from edge_runtime.operations.enrol import Enrolment
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.service.api import Client
 from edge_runtime.service.borrowing import borrowed_frames
-from edge_runtime.store.database import operator
 from edge_runtime.terminal.live import one_presentation
 
 
@@ -97,7 +97,7 @@ def _live(
     pipeline = recognizer.pipeline
     say("Hold one open palm before the camera, and move it a little.", err=True)
     if not source and (terminal := Client.connect(recognizer.home)):
-        frames = borrowed_frames(stack.enter_context(terminal), operator())
+        frames = borrowed_frames(stack.enter_context(terminal), author())
         recorded = list(one_presentation(pipeline, frames))
         if not yes:  # the door may be out of sight, and anyone can put up a hand
             question = f"A palm was recorded. Was it {name}'s, and do they consent?"

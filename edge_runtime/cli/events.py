@@ -1,11 +1,9 @@
 """edgeid events."""
 
 import json
-import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import chain
 from pathlib import Path
 
@@ -14,12 +12,11 @@ import click
 from edge_runtime.cli import options
 from edge_runtime.cli.output import private_file, say
 from edge_runtime.cli.stores import people_in
-from edge_runtime.domain.clock import stamp
 from edge_runtime.domain.config import load_settings
-from edge_runtime.domain.dates import parse_moment
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.home import find_home
 from edge_runtime.domain.spreadsheet import write_rows
+from edge_runtime.operations.events import localised, make_filter
 from edge_runtime.store import events as log
 from edge_runtime.store.database import Database
 from edge_runtime.store.events import Filter, Row
@@ -27,7 +24,6 @@ from edge_runtime.store.people import SHORTEST_ID
 
 USUAL_LAST = 50
 FOLLOW_SECONDS = 0.2
-UNITS = {"m": "minutes", "h": "hours", "d": "days"}
 KINDS = [kind.replace(" ", "-") for kind in Kind]
 
 
@@ -69,21 +65,17 @@ def events(
         raise click.UsageError("--csv goes with neither --follow nor --json.")
     zone = load_settings(find_home(home), config).site.zone
     with people_in(home) as people, suppress(KeyboardInterrupt):
-        wanted = Filter(
-            [kind.replace("-", " ") for kind in kinds],
-            person and (people.removed_id(person) or people.one(person).id),
-            since and _moment(since, zone, is_end=False),
-            until and _moment(until, zone, is_end=True),
-        )
-        if last is None and (follow or (wanted == Filter([]) and not (file or as_json))):
+        wanted = make_filter(people, zone, kinds, person, since, until)
+        if last is None and (follow or (wanted == Filter() and not (file or as_json))):
             last = USUAL_LAST
-        after = 0 if last is None else log.before_last(people.database, wanted, last)
+        earlier = [] if last is None else log.newest(people.database, wanted, last + 1)[last:]
+        after = earlier[0].number if earlier else 0
         rows = (_follow if follow else log.read)(people.database, wanted, after)
         if file:
             with private_file(file, "utf-8-sig") as output:
-                write_rows(output, chain([Row._fields], _localised(rows, zone)))
+                write_rows(output, chain([Row._fields], localised(rows, zone)))
         else:
-            for row in rows if as_json else _localised(rows, zone):
+            for row in rows if as_json else localised(rows, zone):
                 say(json.dumps(row._asdict(), ensure_ascii=False) if as_json else _line(row))
 
 
@@ -93,21 +85,6 @@ def _follow(database: Database, wanted: Filter, after: int) -> Iterator[Row]:
             after = row.number
             yield row
         time.sleep(FOLLOW_SECONDS)
-
-
-def _moment(text: str, zone: tzinfo | None, *, is_end: bool) -> str:
-    if age := re.fullmatch(r"(\d{1,5}) ?([mhd])", text):
-        return stamp(datetime.now(UTC) - timedelta(**{UNITS[age[2]]: int(age[1])}))
-    moment = parse_moment(text)
-    if is_end and ":" not in text and moment.year < datetime.max.year:
-        moment += timedelta(days=1)
-    return stamp(moment if moment.tzinfo else moment.replace(tzinfo=zone))
-
-
-def _localised(rows: Iterable[Row], zone: tzinfo | None) -> Iterator[Row]:
-    for number, time_, *rest in rows:
-        local = datetime.fromisoformat(time_).astimezone(zone)
-        yield Row(number, local.isoformat(" ", "seconds"), *rest)  # type: ignore[arg-type]
 
 
 def _line(row: Row) -> str:

@@ -13,9 +13,7 @@ from edge_runtime.domain.config import load_settings
 from edge_runtime.domain.home import find_home
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.inference.self_test import Trial
-from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations import models as operations
-from edge_runtime.store.active import Active
 
 
 @click.group()
@@ -28,12 +26,7 @@ def models() -> None:
 @options.as_json
 def list_(home: Path | None, as_json: bool) -> None:
     """List the shipped and the installed models."""
-    catalogue = Catalogue(find_home(home))
-    in_use = {modality: catalogue.active(modality) for modality in MODALITIES}
-    rows = [
-        _fields(name, bundle, in_use.get(bundle.manifest.modality))
-        for name, bundle in sorted(catalogue.all().items())
-    ]
+    rows = Catalogue(find_home(home)).listing()
     if as_json:
         for row in rows:
             say_json(row)
@@ -64,7 +57,7 @@ def add(bundle: Path, name: str | None, home: Path | None, as_json: bool) -> Non
     name, trials = catalogue.add(Bundle.load(bundle), name)
     installed = catalogue.shelf.get(name)
     if as_json:
-        fields = _fields(name, installed, catalogue.active(installed.manifest.modality))
+        [fields] = (row for row in catalogue.listing() if row["name"] == name)
         say_json(fields | {"trials": [asdict(trial) for trial in trials]})
         return
     rows = [_trial_row(trial, installed) for trial in trials]
@@ -111,19 +104,6 @@ def remove(name: str, yes: bool, home: Path | None, as_json: bool) -> None:
         say_json({"name": name, "removed": True})
     else:
         say(f"Removed {name}.")
-
-
-def _fields(name: str, bundle: Bundle, active: Active | None) -> dict[str, object]:
-    return {
-        "name": name,
-        "modality": bundle.manifest.modality,
-        "fingerprint": bundle.fingerprint,
-        "variant": next(iter(bundle.manifest.graphs.get("embed", [])), None),
-        "active": active.is_of(name, bundle.fingerprint) if active else bundle.is_shipped,
-        "shipped": bundle.is_shipped,
-        "calibrated": bundle.manifest.calibration is not None,
-        "declined": bool(active and active.declined == bundle.fingerprint),
-    }
 
 
 def _trial_row(trial: Trial, installed: Bundle) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Results go to stdout; progress and remarks go to stderr."""
 
+import io
 import json
 import os
 import sys
@@ -7,25 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 import click
 
 from edge_runtime.domain.disk import hand_over
 from edge_runtime.domain.people import Person
-from edge_runtime.domain.results import Hint, Outcome, Result
+from edge_runtime.domain.results import ADVICE, Outcome, Result
 
-ADVICE = {
-    Hint.NO_HAND: "show an open palm to the camera",
-    Hint.TOO_CLOSE: "move the hand back",
-    Hint.TOO_FAR: "move the hand closer",
-    Hint.OFF_CENTRE: "move the palm to the middle",
-    Hint.TOO_DARK: "move closer, or add light",
-    Hint.TOO_BRIGHT: "move back, or shorten the exposure",
-    Hint.BLURRED: "hold still, or check the focus",
-    Hint.BLANK: "the image shows nothing",
-    Hint.UNLIT: "show a real hand, out of direct sunlight",
-}
 COLOURS = {Outcome.MATCH: "green", Outcome.NO_MATCH: "red", Outcome.RETRY: "yellow"}
 PROGRESS_DELAY = 1.0  # seconds: quick work shows no bar
 
@@ -86,7 +76,8 @@ def progress(work: Iterable[Any] | None, name: str, length: int | None) -> Any:
 def private_file(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
     """Personal data: a new file is for its owner alone. With no path, or -, it is stdout."""
     if path is None or str(path) == "-":
-        yield click.get_text_stream("stdout", "utf-8", "backslashreplace")
+        cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
+        yield sys.stdout
         return
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     with open(descriptor, "w", encoding=encoding, errors="backslashreplace", newline="") as file:

@@ -12,6 +12,7 @@ from edge_runtime.cli.output import describe, private_file, progress, say, say_j
 from edge_runtime.cli.stores import people_in
 from edge_runtime.domain.dates import parse_date
 from edge_runtime.domain.people import Person
+from edge_runtime.domain.spreadsheet import write_rows
 from edge_runtime.operations import people as operations
 from edge_runtime.operations.people import Edit
 from edge_runtime.operations.roster import export_people, import_people
@@ -69,12 +70,16 @@ def list_(home: Path | None, as_json: bool) -> None:
 
 @people.command()
 @click.argument("name")
+@click.option("--all", "is_whole", is_flag=True, help="All that is held about them, as JSON.")
 @options.home
 @options.as_json
-def show(name: str, home: Path | None, as_json: bool) -> None:
+def show(name: str, is_whole: bool, home: Path | None, as_json: bool) -> None:
     """Show one person."""
     with people_in(home) as stored:
-        _show(stored.one(name), as_json)
+        if is_whole:
+            say_json(operations.dossier(stored, name))
+        else:
+            _show(stored.one(name), as_json)
 
 
 @people.command()
@@ -142,13 +147,15 @@ def remove(names: Sequence[str], yes: bool, home: Path | None, as_json: bool) ->
 @options.as_json
 def import_(file: Path, dry_run: bool, yes: bool, home: Path | None, as_json: bool) -> None:
     """Add and update people from a CSV file, all or nothing. Nobody is removed."""
-    with people_in(home, create=not dry_run) as stored:
-        done = import_people(stored, file, dry_run=dry_run, progress=progress)
+    with people_in(home, create=not dry_run) as stored, file.open("rb") as content:
+        done = import_people(stored, str(file), content, dry_run=dry_run, progress=progress)
     if done.ignored_columns:
         say(f"Passed over these columns: {', '.join(done.ignored_columns)}.", err=True)
     if as_json:
         say_json(asdict(done))
     else:
+        for change in done.changes * dry_run:
+            say(f"Row {change.row}: {change.name}: {change.what}")
         counts = f"{done.added:,} added, {done.changed:,} changed, {done.unchanged:,} unchanged."
         say(f"Nothing was stored. It would be: {counts}" if dry_run else counts)
 
@@ -159,8 +166,8 @@ def import_(file: Path, dry_run: bool, yes: bool, home: Path | None, as_json: bo
 def export(file: Path | None, home: Path | None) -> None:
     """Write everyone to a CSV file, or to the screen. It holds no palm and no PIN."""
     with people_in(home) as stored, private_file(file, "utf-8-sig") as output:
-        count = export_people(stored, output)
-    say(f"Exported {count:,} people.", err=True)
+        write_rows(output, rows := export_people(stored))
+    say(f"Exported {len(rows) - 1:,} people.", err=True)
 
 
 def _edit(given: dict[str, Any]) -> Edit:

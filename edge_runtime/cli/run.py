@@ -8,7 +8,7 @@ import click
 from edge_runtime.cli import options
 from edge_runtime.domain.config import load_settings
 from edge_runtime.domain.home import find_home
-from edge_runtime.domain.settings import is_camera
+from edge_runtime.domain.settings import SIMULATED_CAMERA, is_camera
 from edge_runtime.door import systemd
 from edge_runtime.door.messages import Orders
 from edge_runtime.door.process import run_terminal
@@ -37,10 +37,10 @@ def run(
         folder = find_home(home)
         settings = load_settings(folder, config)
         chosen = source or settings.camera.source
-        is_live = is_camera(chosen)
+        is_live = is_camera(chosen) or chosen == SIMULATED_CAMERA
         return Orders(
             *(str(folder), settings, chosen, model, cropped, as_json, quiet, is_live),
-            drives_outputs=is_live or settings.camera.recordings_drive_outputs,
+            drives_outputs=is_camera(chosen) or settings.camera.recordings_drive_outputs,
             perseveres=is_live and (settings.has_door or systemd.is_supervised()),
         )
 

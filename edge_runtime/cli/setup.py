@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,19 +13,25 @@ import tomlkit
 
 from edge_runtime.cli import options
 from edge_runtime.cli.output import say
-from edge_runtime.cli.stores import rules_in
+from edge_runtime.cli.stores import database_in, rules_in
 from edge_runtime.doctor.hardware import boot_danger
+from edge_runtime.domain.author import author
 from edge_runtime.domain.config import parse_settings
 from edge_runtime.domain.disk import make_private_folder, write_private
-from edge_runtime.domain.errors import BackupError, ConfigError, ServiceError
+from edge_runtime.domain.errors import ConfigError, EdgeIdError, ServiceError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.home import config_file, find_home, holding, passphrase_file
+from edge_runtime.domain.people import tidy_name
 from edge_runtime.domain.settings import Settings
 from edge_runtime.door.messages import Signal
 from edge_runtime.door.wiring import Wiring
+from edge_runtime.operations.accounts import ADMIN, add_admin, check_password
 from edge_runtime.operations.backup import check_passphrase
 from edge_runtime.operations.rules import add_group
+from edge_runtime.store.accounts import Accounts
+from edge_runtime.store.database import STORE_FILE
 from edge_runtime.store.events import log
+from edge_runtime.web.tls import certificate_and_key, fingerprint
 
 NONE = "none"
 TEST_SECONDS = 2
@@ -72,11 +79,17 @@ class Interview:
                 self.text = tomlkit.dumps(document)
                 return
 
+    def put(self, table: str, key: str, value: str) -> None:
+        document: Any = tomlkit.parse(self.text)
+        document.setdefault(table, tomlkit.table())[key] = value
+        self.text = tomlkit.dumps(document)
+        self.settings = parse_settings(self.text, self.path)
+
 
 @click.command()
 @options.home
 def setup(home: Path | None) -> None:
-    """Walk through the camera, the pins, a relay test, the time zone and the backup.
+    """Walk through the camera, the pins, a relay test, the time zone, the backup and the console.
 
     Nothing is saved until the end. Enter keeps what is shown, and "none" leaves a part out.
     """
@@ -91,11 +104,16 @@ def setup(home: Path | None) -> None:
         system_zone = os.path.realpath("/etc/localtime").partition("zoneinfo/")[2] or NONE
         interview.ask("site", {"time_zone": "Time zone"}, time_zone=system_zone)
         passphrase = _backup(interview, folder)
-        _save(interview, folder, passphrase)
+        admin = _console(interview, folder)
+        _save(interview, folder, passphrase, admin)
     say(f"Saved {interview.path}. Next:")
     say("  sudo systemctl restart edgeid    (or, with no service: edgeid run)")
     say("  sudo edgeid doctor")
     say(f"  sudo edgeid enroll NAME{f' --group {FIRST_GROUP}' * interview.settings.has_door}")
+    console = interview.settings.console
+    say(f"The console is then at {console.url}")
+    if certificate := certificate_and_key(folder, console)[0]:
+        say(f"If a browser warns, check this SHA-256 fingerprint:\n  {fingerprint(certificate)}")
 
 
 def _camera(interview: Interview) -> None:
@@ -147,23 +165,44 @@ def _backup(interview: Interview, home: Path) -> str | None:
     if passphrase_file(home).exists() and not click.confirm("  Change its passphrase?", err=True):
         return None
     say("  Keep the passphrase away from this device. No backup opens without it.", err=True)
+    return _secret("Passphrase", check_passphrase)
+
+
+def _console(interview: Interview, home: Path) -> tuple[str, str] | None:
+    """The first admin's name and password, if there is none yet."""
+    say("Console", err=True)
+    is_open = interview.settings.console.has_tls
+    question = "  Open it to the local network, over TLS, so that a phone can aim the camera?"
+    if click.confirm(question, is_open, err=True) != is_open:
+        interview.put("console", "address", "127.0.0.1" if is_open else "0.0.0.0")
+    if (home / STORE_FILE).exists():
+        with database_in(home) as database:
+            if Accounts(database).all(ADMIN):
+                return None
+    name = click.prompt("  First admin's name", author(), value_proc=tidy_name, err=True)
+    return None if name.lower() == NONE else (name, _secret("Password", check_password))
+
+
+def _secret(name: str, check: Callable[[str], None]) -> str:
     while True:
-        passphrase = click.prompt(
-            "  Passphrase", hide_input=True, confirmation_prompt=True, err=True
-        )
+        secret = str(click.prompt(f"  {name}", hide_input=True, confirmation_prompt=True, err=True))
         try:
-            check_passphrase(passphrase)
-        except BackupError as error:
+            check(secret)
+        except EdgeIdError as error:
             say(f"  {error}", err=True)
         else:
-            return str(passphrase)
+            return secret
 
 
-def _save(interview: Interview, home: Path, passphrase: str | None) -> None:
+def _save(
+    interview: Interview, home: Path, passphrase: str | None, admin: tuple[str, str] | None
+) -> None:
     with rules_in(home, create=True) as rules:
         write_private(interview.path, interview.text.encode())
         if passphrase:
             write_private(passphrase_file(home), passphrase.encode())
+        if admin:
+            add_admin(Accounts(rules.database), *admin)
         log(rules.database, Kind.SETTINGS_CHANGED, "edgeid setup")
         if interview.settings.has_door and not rules.groups():
             add_group(rules, FIRST_GROUP, None, False)

@@ -1,4 +1,4 @@
-"""edgeid status, edgeid unlock and edgeid doctor."""
+"""edgeid status, unlock, lockdown and doctor."""
 
 import sys
 from collections.abc import Sequence
@@ -9,11 +9,13 @@ import click
 
 from edge_runtime.cli import options
 from edge_runtime.cli.output import say, say_json, say_table
+from edge_runtime.cli.stores import rules_in
 from edge_runtime.doctor import CHECKS, State, examine
+from edge_runtime.domain.author import author
 from edge_runtime.domain.errors import ServiceError
 from edge_runtime.domain.home import find_home
+from edge_runtime.operations.rules import lock_down
 from edge_runtime.service.api import Client
-from edge_runtime.store.database import operator
 
 COLOURS = {State.OK: "green", State.NOTE: "yellow", State.FAULT: "red", State.SKIPPED: None}
 
@@ -42,8 +44,18 @@ def status(home: Path | None, as_json: bool) -> None:
 def unlock(home: Path | None) -> None:
     """Unlock the running terminal's door once, in your name."""
     with _terminal(home) as terminal:
-        terminal.ask("unlock", author=operator())
+        terminal.ask("unlock", author=author())
     say("Unlocked.")
+
+
+@click.command()
+@click.option("--end", is_flag=True, help="Let people in again.")
+@options.home
+def lockdown(end: bool, home: Path | None) -> None:
+    """Refuse every palm and card. The exit button and the fire input still unlock."""
+    with rules_in(home) as rules:
+        lock_down(rules, not end)
+    say("The lockdown is over." if end else "Locked down. To end it: edgeid lockdown --end")
 
 
 @click.command()

@@ -7,6 +7,7 @@ from pathlib import Path
 from edge_runtime.doctor import data, hardware
 from edge_runtime.doctor.patient import Finding, Patient, State
 from edge_runtime.domain.errors import EdgeIdError
+from edge_runtime.domain.settings import Settings
 
 __all__ = ["CHECKS", "State", "examine"]
 
@@ -29,12 +30,12 @@ CHECKS: dict[str, Callable[[Patient], Finding]] = {
 
 
 def examine(
-    home: Path, config: Path | None, checks: Sequence[str]
+    home: Path, config: Path | None, checks: Sequence[str], settings: Settings | None = None
 ) -> Iterator[tuple[str, Finding]]:
     """An error is told once. The later checks that it stops are skipped."""
     told: dict[str, str] = {}
     with ExitStack() as stack:
-        patient = Patient(home, config, stack)
+        patient = Patient(home, config, stack, settings)
         for check in checks:
             try:
                 finding = CHECKS[check](patient)

@@ -1,5 +1,6 @@
 """Checks on the settings, the store and what it holds."""
 
+import os
 import shutil
 import stat
 import statistics
@@ -31,7 +32,7 @@ def settings(patient: Patient) -> Finding:
     holds_secrets = patient.settings.osdp or (
         patient.settings.mqtt and patient.settings.mqtt.password
     )
-    if holds_secrets and path.stat().st_mode & stat.S_IROTH:
+    if holds_secrets and path.exists() and path.stat().st_mode & stat.S_IROTH:
         return Finding(State.FAULT, f"Anyone can read the secrets in {path}.", f"chmod o= {path}")
     return Finding(State.OK, f"Set up for {job}.")
 
@@ -39,6 +40,8 @@ def settings(patient: Patient) -> Finding:
 def key(patient: Patient) -> Finding:
     path = key_file(patient.home)
     read_key(path)
+    if "CREDENTIALS_DIRECTORY" in os.environ:
+        return Finding(State.OK, "It is a credential from systemd.")
     if path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
         return Finding(State.FAULT, f"Others can read {path}.", f"chmod 600 {path}")
     return Finding(State.OK, f"{path} is private.")
@@ -119,9 +122,9 @@ def backup(patient: Patient) -> Finding:
     remedy = "Check the memory stick, then run: edgeid backup --nightly"
     if not is_nightly:
         remedy = "Run edgeid setup for a nightly one, or: edgeid backup FILE"
-    if not (latest := events.latest(patient.database, Kind.BACKED_UP)):
+    if not (latest := events.newest(patient.database, events.Filter([Kind.BACKED_UP.value]), 1)):
         return Finding(State.NOTE, "No backup is on record.", remedy)
-    age = Clock(patient.home).now() - datetime.fromisoformat(latest.time)
+    age = Clock(patient.home).now() - datetime.fromisoformat(latest[0].time)
     text = f"The latest is {age.days} days and {age.seconds // 3600} hours old."
     if age < (NIGHTLY_LATE if is_nightly else BY_HAND_LATE):
         return Finding(State.OK, text)

@@ -33,10 +33,11 @@ class Patient:
     home: Path
     config: Path | None
     stack: ExitStack
+    in_force: Settings | None = None  # if they are known without reading the file
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.home, self.config)
+        return self.in_force or load_settings(self.home, self.config)
 
     @cached_property
     def database(self) -> Database:

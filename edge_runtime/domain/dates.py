@@ -1,6 +1,7 @@
 """Dates as people write them. One that could be read two ways is refused."""
 
 import re
+import warnings
 from datetime import date, datetime
 
 from edge_runtime.domain.errors import InputError
@@ -26,11 +27,12 @@ def parse_moment(text: str) -> datetime:
     # Whatever the text leaves out is taken from the default, so two defaults show that up.
     defaults = datetime(2001, 1, 1), datetime(2004, 12, 28)
     try:
-        readings = [
-            {parser.parse(text, dayfirst=order, default=default) for default in defaults}
-            for order in orders
-        ]
-    except (ValueError, OverflowError) as error:
+        with warnings.catch_warnings(action="error"):  # it only warns of a zone that it cannot read
+            readings = [
+                {parser.parse(text, dayfirst=order, default=default) for default in defaults}
+                for order in orders
+            ]
+    except (ValueError, ArithmeticError, Warning) as error:
         raise problem from error
     if len(readings[0]) > 1 or re.fullmatch(r"\d{1,7}", text):
         raise problem

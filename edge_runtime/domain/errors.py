@@ -37,6 +37,10 @@ class RuleError(EdgeIdError):
     """A group, a schedule or a holiday is invalid, unknown or in use."""
 
 
+class AccountError(EdgeIdError):
+    """An admin or a token is invalid, unknown or there already."""
+
+
 class BackupError(EdgeIdError):
     """A backup cannot be made or restored. Nothing was changed."""
 

@@ -47,6 +47,11 @@ class Kind(StrEnum):
     CAMERA_LENT = "camera lent"
     BACKED_UP = "backed up"
     RESTORED = "restored"
+    LOCKDOWN = "lockdown"
+    LOCKDOWN_ENDED = "lockdown ended"
+    ACCOUNT_CHANGED = "account changed"
+    LOGGED_IN = "logged in"
+    LOGIN_FAILED = "login failed"
 
 
 class Event(msgspec.Struct, frozen=True):

@@ -38,7 +38,20 @@ class Sample:
 
     arrays: Arrays  # always with an `image` that people can look at
     side: str | None = None
-    region: tuple[slice, slice] = (slice(None), slice(None))  # of the frame; it is not stored
+    outline: tuple[
+        complex, ...
+    ] = ()  # its corners in the frame, unless it is all of it. Not stored.
+
+    @property
+    def region(self) -> tuple[slice, ...]:
+        """An upright part of the frame that lies inside the outline at any turn."""
+        if not self.outline:
+            return ()
+        middle = sum(self.outline) / len(self.outline)
+        reach = abs(self.outline[0] - middle) / 2
+        return tuple(
+            slice(max(0, round(at - reach)), round(at + reach)) for at in (middle.imag, middle.real)
+        )
 
 
 @dataclass(frozen=True)

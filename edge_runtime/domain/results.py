@@ -23,6 +23,19 @@ class Hint(StrEnum):
     UNLIT = "not lit by the lamp"
 
 
+ADVICE = {
+    Hint.NO_HAND: "show an open palm to the camera",
+    Hint.TOO_CLOSE: "move the hand back",
+    Hint.TOO_FAR: "move the hand closer",
+    Hint.OFF_CENTRE: "move the palm to the middle",
+    Hint.TOO_DARK: "move closer, or add light",
+    Hint.TOO_BRIGHT: "move back, or shorten the exposure",
+    Hint.BLURRED: "hold still, or check the focus",
+    Hint.BLANK: "the image shows nothing",
+    Hint.UNLIT: "show a real hand, out of direct sunlight",
+}
+
+
 @dataclass(frozen=True)
 class Retry:
     """A frame that cannot be judged, and what to do about it."""

@@ -3,12 +3,15 @@
 import re
 import zoneinfo
 from collections import Counter
+from ipaddress import ip_address
+from socket import gethostname
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 LOOSEST_RATE = 0.01
+SIMULATED_CAMERA = "simulated:live"  # it shows whichever synthetic hand the console asks for
 
 Pin = Annotated[int, Meta(ge=2, le=27)]  # BCM numbers
 Level = Literal["high", "low"]
@@ -137,6 +140,32 @@ class BackupSettings(Table, frozen=True):
     keep: Annotated[int, Meta(ge=1, le=1000)] = 7
 
 
+class ConsoleSettings(Table, frozen=True):
+    enabled: bool = True
+    address: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=1, le=65535)] = 8470
+    names: tuple[str, ...] = ()
+    certificate: Text | None = None
+    key: Text | None = None
+
+    def __post_init__(self) -> None:
+        ip_address(self.address)
+        if (self.certificate is None) != (self.key is None):
+            raise ValueError("certificate and key go together")
+
+    @property
+    def has_tls(self) -> bool:
+        """There is no way to have it off beyond loopback."""
+        return bool(self.certificate) or not ip_address(self.address).is_loopback
+
+    @property
+    def url(self) -> str:
+        address = ip_address(self.address)
+        host = f"[{address}]" if address.version == 6 else str(address)
+        host = f"{gethostname()}.local" if address.is_unspecified else host
+        return f"http{'s' * self.has_tls}://{host}:{self.port}"
+
+
 class Settings(Table, frozen=True):
     site: SiteSettings = SiteSettings()
     matching: MatchingSettings = MatchingSettings()
@@ -144,6 +173,7 @@ class Settings(Table, frozen=True):
     crop: FixedCrop | None = None
     door: DoorSettings = DoorSettings()
     access: AccessSettings = AccessSettings()
+    console: ConsoleSettings = ConsoleSettings()
     osdp: OsdpSettings | None = None
     mqtt: MqttSettings | None = None
     retention: RetentionSettings = RetentionSettings()

@@ -5,8 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
-from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from edge_runtime.domain.errors import InputError
 
@@ -26,12 +25,12 @@ def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
     writer.writerows([_guarded("" if cell is None else str(cell)) for cell in row] for row in rows)
 
 
-def read_rows(path: Path, headings_in: Callable[[list[str]], int]) -> list[Row]:
+def read_rows(path: str, content: BinaryIO, headings_in: Callable[[list[str]], int]) -> list[Row]:
     """The header, and the rows below it that are not empty.
 
     The header is the early row in which `headings_in` counts the most, under any separator.
     """
-    text = _text(path)
+    text = _text(path, content)
 
     def rows(separator: str) -> Iterable[Row]:
         lines = csv.reader(
@@ -55,11 +54,11 @@ def read_rows(path: Path, headings_in: Callable[[list[str]], int]) -> list[Row]:
         raise InputError(f"{path} is not CSV: {error}.") from error
 
 
-def _text(path: Path) -> str:
-    if path.stat().st_size > MOST_BYTES:
+def _text(path: str, content: BinaryIO) -> str:
+    if len(whole := content.read(MOST_BYTES + 1)) > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES // 10**6} MB.")
     try:
-        return path.read_bytes().decode("utf-8-sig")
+        return whole.decode("utf-8-sig")
     except UnicodeError as error:
         raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
 

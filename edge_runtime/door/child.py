@@ -1,10 +1,8 @@
 """The recognition process, as the door process sees it: started, listened to and replaced."""
 
-import os
 import select
 import socket
 import subprocess
-import sys
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -13,6 +11,7 @@ from contextlib import suppress
 from edge_runtime.domain.events import Event, Kind
 from edge_runtime.door import messages
 from edge_runtime.door.messages import Beat, DoorState, Happened, Orders, Stored, ToDoor
+from edge_runtime.door.spawn import spawn
 
 MODULE = "edge_runtime.cli.recognition"
 START_SECONDS = 120  # a first start after an upgrade may have templates to rebuild
@@ -64,17 +63,7 @@ class Child:
         self._hang_up()
 
     def _start(self) -> None:
-        ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        with theirs:
-            # In a session of its own, so that Ctrl-C reaches this process alone.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", MODULE, str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-                env={name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"},
-            )
-        messages.send(ours, self._orders)
+        self._process, ours = spawn(MODULE, self._orders)
         ours.setblocking(False)
         self._link: socket.socket | None = ours
         self._unsent = list(self._unstored)

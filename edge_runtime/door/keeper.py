@@ -1,15 +1,18 @@
 """The door process's loop: read the switches, obey fresh grants, drive the outputs."""
 
+import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from queue import SimpleQueue
 
 from edge_runtime.access.door import NEVER, Door
+from edge_runtime.domain.errors import ServiceError
 from edge_runtime.domain.events import Event, Kind
 from edge_runtime.domain.settings import DoorSettings
 from edge_runtime.door import systemd
 from edge_runtime.door.child import Child
+from edge_runtime.door.console import Console
 from edge_runtime.door.messages import (
     Beat,
     DoorState,
@@ -46,6 +49,13 @@ class Keeper:
             self._panel = Panel(settings.osdp, self._undelivered.put)
             stack.callback(self._panel.close)
         self._child = Child(orders)
+        self._console = None
+        if orders.is_live and settings.console.enabled:
+            try:
+                self._console = stack.enter_context(closing(Console(orders)))
+            except ServiceError as error:
+                self.tell(Event(Kind.FAULT, f"console: {error}"))
+                print(error, file=sys.stderr)
         stack.callback(self._stop)
         self._beat, self._is_live = Signal.IDLE, orders.is_live
         self._beat_until = self._refused_until = self._duress_until = NEVER
@@ -60,6 +70,8 @@ class Keeper:
                 self._obey(message, time.monotonic())
             now = time.monotonic()
             self._tick(now)
+            if self._console:
+                self._console.tend(now)
             if self._child.has_reported and not is_ready:
                 is_ready = True
                 systemd.notify("READY=1")

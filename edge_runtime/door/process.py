@@ -21,7 +21,7 @@ def run_terminal(read_orders: Callable[[], Orders]) -> int:
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
             before = signal.signal(number, lambda number, _: caught.append(number))
             lifetime.callback(signal.signal, number, before)
-        if orders.drives_outputs:
+        if orders.is_live or orders.drives_outputs:
             running = ServiceError(f"A terminal is running on {orders.home} already.")
             with suppress(FileNotFoundError):  # with no home, the store's absence is reported
                 lifetime.enter_context(holding(Path(orders.home), running))

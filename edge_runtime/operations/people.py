@@ -1,7 +1,7 @@
 """Add, edit and erase people."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 
 import msgspec
@@ -11,8 +11,11 @@ from edge_runtime.access.secrets import card_key, hash_pin, tidy_card
 from edge_runtime.domain.errors import PersonError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Person, tidy_name
+from edge_runtime.store import events
 from edge_runtime.store.people import People
 from edge_runtime.store.rules import Rules
+
+LONGEST_NOTE = 500
 
 
 @dataclass(frozen=True)
@@ -49,19 +52,15 @@ def edit(
     with people.database.transaction():
         before = people.one(name_or_id)
         after = _edited(people, before, wishes, namesake)
-        changed = [
-            field.replace("_", " ").replace("credentials", "duress")
-            for field, value in vars(after).items()
-            if value != getattr(before, field) and field != "name"
-        ]
         people.update(after)
+        changed = [told for told in differences(before, after) if told != "name"]
         if wishes.pin is not UNSET:
             people.set_pin(before.id, None if wishes.pin is None else hash_pin(wishes.pin))
             changed.append("PIN")
         if after.name != before.name:
             people.announce(before.id, Kind.RENAMED)
         if changed or occasion:
-            people.announce(before.id, occasion or Kind.EDITED, _told(changed, after) or None)
+            people.announce(before.id, occasion or Kind.EDITED, "; ".join(changed) or None)
         return people.one(before.id)
 
 
@@ -75,12 +74,22 @@ def erase(people: People, names_or_ids: Iterable[str], reason: str | None = None
     return leaving
 
 
+def dossier(people: People, name_or_id: str) -> dict[str, object]:
+    """All that is held about one person. Samples and templates are only counted."""
+    person = people.one(name_or_id)
+    events.log(people.database, Kind.EXPORTED, "all that is held about them", person.id)
+    history = events.read(people.database, events.Filter(person_id=person.id))
+    return asdict(person) | {"events": [row._asdict() for row in history]}
+
+
 def _edited(people: People, person: Person, wishes: Edit, namesake: bool) -> Person:
     plain = ("valid_from", "valid_until", "suspended", "consent")
     given = {name: getattr(wishes, name) for name in plain if getattr(wishes, name) is not UNSET}
     person = replace(person, **msgspec.to_builtins(given))
     if person.valid_from and person.valid_until and person.valid_from > person.valid_until:
         raise PersonError(f"{person.valid_until} is before {person.valid_from}: no day is valid.")
+    if len(person.consent or "") > LONGEST_NOTE:
+        raise PersonError(f"The note on consent can have {LONGEST_NOTE} characters.")
     if wishes.name is not UNSET and tidy_name(wishes.name) != person.name:
         _check_name(people, wishes.name, person.id, namesake)
         person = replace(person, name=tidy_name(wishes.name))
@@ -124,12 +133,17 @@ def _with_duress(person: Person, which: str | None) -> Person:
     return replace(person, credentials=credentials)
 
 
-def _told(changed: list[str], person: Person) -> str:
-    """For the log, which outlives the person: so no card number and no free text."""
-    values = {
-        "groups": ", ".join(person.groups) or "none",
-        "valid from": person.valid_from or "none",
-        "valid until": person.valid_until or "none",
-        "suspended": "yes" if person.suspended else "no",
+def differences(before: Person, after: Person) -> list[str]:
+    """As the log puts them. It outlives the person, so it gets no card number and no free text."""
+    told = {
+        "name": "name",
+        "groups": f"groups: {', '.join(after.groups) or 'none'}",
+        "valid_from": f"valid from: {after.valid_from or 'any day'}",
+        "valid_until": f"valid until: {after.valid_until or 'any day'}",
+        "suspended": "suspended" if after.suspended else "resumed",
+        "card": "card",
+        "has_pin": "PIN",
+        "credentials": "duress",
+        "consent": "consent",
     }
-    return "; ".join(f"{field}: {values[field]}" if field in values else field for field in changed)
+    return [told[field] for field in told if getattr(before, field) != getattr(after, field)]

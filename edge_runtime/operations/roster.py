@@ -3,23 +3,23 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 
 from edge_runtime.domain.dates import parse_date
 from edge_runtime.domain.errors import InputError, PersonError, RuleError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Person
 from edge_runtime.domain.progress import Progress, no_progress
-from edge_runtime.domain.spreadsheet import Row, read_rows, write_rows
-from edge_runtime.operations.people import Edit, add, edit
+from edge_runtime.domain.spreadsheet import Row, read_rows
+from edge_runtime.operations.people import Edit, add, differences, edit
 from edge_runtime.operations.rules import GROUP_SEPARATORS
 from edge_runtime.store.events import log
 from edge_runtime.store.people import People
 
 MOST_ROWS = 200_000
+MOST_LISTED = 500
 HEADINGS = {  # each column's spellings, in lower case and without spaces or marks
     "name": ("name", "fullname", "person"),
     "first_name": ("firstname", "givenname", "forename"),
@@ -42,19 +42,27 @@ ANSWERS = dict.fromkeys(["yes", "y", "true", "1", "x"], True) | dict.fromkeys(
 
 
 @dataclass(frozen=True)
+class Change:
+    row: int
+    name: str
+    what: str
+
+
+@dataclass(frozen=True)
 class Imported:
     added: int
     changed: int
     unchanged: int
     ignored_columns: tuple[str, ...]
+    changes: tuple[Change, ...]  # the first ones
 
 
 class _OnlyTryingError(Exception):
     """Undoes the transaction of a dry run."""
 
 
-def export_people(people: People, file: TextIO) -> int:
-    """Never a PIN, a sample or a template."""
+def export_people(people: People) -> list[Sequence[object]]:
+    """A header, and a row each. Never a PIN, a sample or a template."""
     everyone = people.all()
     header = [
         "name",
@@ -66,18 +74,23 @@ def export_people(people: People, file: TextIO) -> int:
         "consent",
         "edgeid",
     ]
-    write_rows(file, [header, *map(_cells, everyone)])
     log(people.database, Kind.EXPORTED, f"{len(everyone)} people")
-    return len(everyone)
+    return [header, *map(_cells, everyone)]
 
 
 def import_people(
-    people: People, path: Path, *, dry_run: bool = False, progress: Progress = no_progress
+    people: People,
+    path: str,
+    content: BinaryIO,
+    *,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
 ) -> Imported:
     """Add those who are new and update the rest, all or nothing. Nobody is removed."""
-    columns, ignored, rows = _read(path)
+    columns, ignored, rows = _read(path, content)
     counts: Counter[str] = Counter()
     seen: dict[str, int] = {}
+    changes: list[Change] = []
     try:
         with people.database.transaction():
             for number, cells in progress(rows, "importing", len(rows)):
@@ -92,11 +105,20 @@ def import_people(
                 counts[
                     "added" if not before else "unchanged" if before == after else "changed"
                 ] += 1
+                if before != after and len(changes) < MOST_LISTED:
+                    changes.append(Change(number, after.name, _what(before, after)))
             if dry_run:
                 raise _OnlyTryingError
     except _OnlyTryingError:
         pass
-    return Imported(counts["added"], counts["changed"], counts["unchanged"], ignored)
+    return Imported(
+        counts["added"], counts["changed"], counts["unchanged"], ignored, tuple(changes)
+    )
+
+
+def _what(before: Person | None, after: Person) -> str:
+    blank = Person(after.id, after.name, after.enrolled, ())
+    return "; ".join(["new"] * (not before) + differences(before or blank, after))
 
 
 def _cells(person: Person) -> list[object]:
@@ -106,12 +128,12 @@ def _cells(person: Person) -> list[object]:
     ]
 
 
-def _read(path: Path) -> tuple[list[str | None], tuple[str, ...], list[Row]]:
+def _read(path: str, content: BinaryIO) -> tuple[list[str | None], tuple[str, ...], list[Row]]:
     def headings_in(cells: list[str]) -> int:
         found = {COLUMNS.get(_plain(cell)) for cell in cells} - {None}
         return len(found) if "name" in found or found >= {"first_name", "last_name"} else 0
 
-    if not (rows := read_rows(path, headings_in)):
+    if not (rows := read_rows(path, content, headings_in)):
         raise InputError(f"{path} has no header row with a column called name.")
     if len(rows) > MOST_ROWS:
         raise InputError(f"{path} has over {MOST_ROWS:,} rows.")

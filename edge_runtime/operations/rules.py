@@ -84,6 +84,13 @@ def remove_holidays(rules: Rules, first: date, last: date) -> None:
             rules.remove_holiday(day)
 
 
+def lock_down(rules: Rules, is_on: bool) -> None:
+    """While it lasts, nothing opens the door from outside. It outlives a restart."""
+    with rules.database.transaction():
+        rules.set_lockdown(is_on)
+        log(rules.database, Kind.LOCKDOWN if is_on else Kind.LOCKDOWN_ENDED)
+
+
 def describe_group(group: Group) -> str:
     when = f"on schedule {group.schedule.name}" if group.schedule else "at any time"
     return when + ", with a second factor" * group.second_factor

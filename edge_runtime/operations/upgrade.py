@@ -3,7 +3,6 @@
 Run as a module, with the home as its argument, this is the process that does it.
 """
 
-import os
 import subprocess
 import sys
 from contextlib import closing, suppress
@@ -15,6 +14,7 @@ from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.config import load_settings
 from edge_runtime.domain.errors import BundleError, ModelRefusedError
 from edge_runtime.domain.events import Kind
+from edge_runtime.domain.priority import give_way
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.modalities import MODALITIES, load_modality
 from edge_runtime.operations.models import Rebuild, changing_models
@@ -72,5 +72,5 @@ def upgrade_in_background(catalogue: Catalogue) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(10)
+    give_way()
     upgrade(Catalogue(Path(sys.argv[1])))

@@ -9,7 +9,7 @@ from threading import Lock
 from edge_runtime.access.checkpoint import Checkpoint, Decision, Directory, Verdict
 from edge_runtime.access.rules import Refusal
 from edge_runtime.domain.clock import Clock
-from edge_runtime.domain.errors import StoreError
+from edge_runtime.domain.errors import ServiceError, StoreError
 from edge_runtime.domain.events import Event, Kind
 from edge_runtime.domain.results import Outcome, Result
 from edge_runtime.domain.settings import Settings
@@ -58,11 +58,17 @@ class Desk:
             self._decide(lambda directory: self.checkpoint.expire(directory, now), now)
 
     def unlock(self, author: str) -> None:
-        self._send(Grant(time.monotonic() + GRANT_SECONDS, "operator"))
-        self._records.add(Event(Kind.GRANTED, "operator", author=author))
+        def decide(directory: Directory) -> Decision:
+            if directory.is_locked_down():
+                return Decision(Verdict.REFUSED, Refusal.LOCKDOWN)
+            return Decision(Verdict.GRANTED, "operator")
+
+        decision = self._decide(decide, time.monotonic(), author) or STORE_FAILED
+        if decision.verdict is Verdict.REFUSED:
+            raise ServiceError(f"The door stays locked: {decision.reason}.")
 
     def _decide(
-        self, decide: Callable[[Directory], Decision | None], seen: float
+        self, decide: Callable[[Directory], Decision | None], seen: float, author: str | None = None
     ) -> Decision | None:
         with self._lock:
             try:
@@ -74,10 +80,10 @@ class Desk:
             except StoreError:
                 self._directory, decision = None, STORE_FAILED
             if decision:
-                self._carry_out(decision, seen)
+                self._carry_out(decision, seen, author)
         return decision
 
-    def _carry_out(self, decision: Decision, seen: float) -> None:
+    def _carry_out(self, decision: Decision, seen: float, author: str | None) -> None:
         """The door first, and the records after."""
         person, reason = decision.person, str(decision.reason)
         who, name, card = (person.id, person.name, person.card) if person else (None, None, None)
@@ -89,7 +95,7 @@ class Desk:
             self._send(Duress())
             self._records.add(Event(Kind.DURESS, "the duress palm", who), name)
         if decision.verdict is not Verdict.WAITING:
-            self._records.add(Event(Kind(decision.verdict), reason, who), name)
+            self._records.add(Event(Kind(decision.verdict), reason, who, author), name)
         if decision.starts_pause:
             self._records.add(Event(Kind.PAUSED, "repeated failures"))
 

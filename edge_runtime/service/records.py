@@ -1,6 +1,7 @@
 """Where a terminal's events and faults go: the audit log, MQTT, and its own error output."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ class Records:
     def __init__(self, orders: Orders, stored: Callable[[Event], object]) -> None:
         self.faults: dict[str, str] = {}  # by the part that has failed
         self.door = DoorState()
+        self.counts: Counter[str] = Counter()  # of events since the start, by kind
         self._is_loud, self._lock = orders.perseveres, RLock()
         self._publisher = None
         settings, trouble = orders.settings, partial(self.fault, "log")
@@ -32,6 +34,7 @@ class Records:
 
     def add(self, event: Event, name: str | None = None) -> None:
         self._journal.add(event)
+        self.counts[str(event.kind)] += 1
         if self._publisher:
             self._publisher.publish(event, name)
 

@@ -11,9 +11,11 @@ from typing import Any
 import msgspec
 
 from edge_runtime.camera.feed import Feed
+from edge_runtime.camera.simulated import SimulatedCamera
 from edge_runtime.capture.sources import Frame
 from edge_runtime.domain.errors import EdgeIdError, InputError, ServiceError, StoreError
 from edge_runtime.domain.events import Event, Kind
+from edge_runtime.domain.modality import Sample
 from edge_runtime.door.messages import Signal
 from edge_runtime.hardware.reader import entries
 from edge_runtime.recognizer import Recognizer
@@ -21,6 +23,7 @@ from edge_runtime.service import api
 from edge_runtime.service.borrowing import packed
 from edge_runtime.service.desk import Desk
 from edge_runtime.service.lending import Lending
+from edge_runtime.service.preview import preview
 from edge_runtime.service.station import Station
 from edge_runtime.terminal.loop import Loop
 
@@ -37,6 +40,11 @@ class Watch:
         self._frame_times: deque[float] = deque(maxlen=RECENT)
         self._dirt: deque[float] = deque(maxlen=RECENT)
         self._frames = 0
+        self._latencies: deque[float] = deque(
+            maxlen=4 * RECENT
+        )  # of the frames with a palm in them
+        self._frame: Frame | None = None
+        self._sample: Sample | None = None
 
     def run(self) -> None:
         station = self._station
@@ -91,17 +99,25 @@ class Watch:
             self._records.fault("store", None)
             is_colour = registry.pipeline.is_colour
             self._feed = self._feed or Feed(orders.source, orders.settings, is_colour=is_colour)
-            self._loop = Loop(registry, meter=self._feed.meter)
+            self._loop = Loop(registry, meter=self._sighted)
         return self._loop, self._feed
 
     def _consider(self, loop: Loop, frame: Frame) -> None:
         self._frames += 1
         self._frame_times.append(frame.start)
+        self._frame, earlier, began = frame, self._sample, time.perf_counter()
         results = list(loop.feed(frame))
         if not self._lending.takes(frame, loop.has_subject):
             self._station.answer(loop, results, time.monotonic(), frame.start)
+        if self._sample and self._sample is not earlier:
+            self._latencies.append(1000 * (time.perf_counter() - began))
         if results and loop.template and "dirt" in loop.template.detail:
             self._dirt.append(float(loop.template.detail["dirt"]))
+
+    def _sighted(self, frame: Frame, sample: Sample | None) -> None:
+        self._sample = sample
+        if self._feed:
+            self._feed.meter(frame, sample)
 
     def _read_cards(self, desk: Desk, device: str) -> None:
         while True:
@@ -117,6 +133,8 @@ class Watch:
         answers: dict[str, api.Answer] = {
             "status": lambda *_: self._status(),
             "lamp": lambda *_: self._feed.lamp_gain() if self._feed else None,
+            "preview": lambda *_: self._preview(),
+            "simulate": self._simulate,
             "unlock": self._unlock,
             "lend": self._lend,
             "frame": lambda *_: packed(self._lending.next_frame()),
@@ -138,9 +156,21 @@ class Watch:
             "door": msgspec.structs.asdict(self._records.door) if self._station.desk else None,
             "frames": self._frames,
             "frames_per_second": len(times) / span if span else 0,
+            "latency_ms": statistics.median(self._latencies.copy()) if self._latencies else None,
+            "counts": dict(self._records.counts),
             "model": self._loop.pipeline.bundle.fingerprint if self._loop else None,
-            "dirt": statistics.median(self._dirt) if self._dirt else None,
+            "dirt": statistics.median(self._dirt.copy()) if self._dirt else None,
         }
+
+    def _preview(self) -> dict[str, Any]:
+        if not (self._frame and self._loop) or "camera" in self._records.faults:
+            raise ServiceError("The camera sends no picture.")
+        return preview(self._frame, self._sample, self._loop.hint)
+
+    def _simulate(self, request: dict[str, Any], _: ExitStack) -> None:
+        if not (self._feed and isinstance(self._feed.driver, SimulatedCamera)):
+            raise ServiceError("This camera is not simulated.")
+        self._feed.driver.present(request["person"], is_right=request["side"] == "right")
 
     def _unlock(self, request: dict[str, Any], _: ExitStack) -> None:
         if not self._station.desk:

@@ -1,7 +1,5 @@
 """The encrypted SQLite file: opening, migrating, transactions and erasure."""
 
-import getpass
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -69,7 +67,6 @@ class Connection:
 class Database(Connection):
     def __init__(self, home: Path, *, create: bool, path: Path | None = None) -> None:
         path = path or home / STORE_FILE
-        self.author = operator()
         try:
             if not path.exists():
                 if not create:
@@ -160,11 +157,3 @@ class Database(Connection):
 def raw_key(home: Path) -> str:
     """In the form that tells SQLCipher not to stretch it."""
     return f"x'{read_key(key_file(home))}'"
-
-
-def operator() -> str:
-    """Who is running this, for the audit log."""
-    try:
-        return os.environ.get("SUDO_USER") or getpass.getuser()
-    except (KeyError, OSError):
-        return f"user {os.getuid()}"

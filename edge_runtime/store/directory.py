@@ -27,3 +27,6 @@ class StoredDirectory:
 
     def holidays(self) -> dict[date, str]:
         return self._rules.holidays()
+
+    def is_locked_down(self) -> bool:
+        return self._rules.is_locked_down()

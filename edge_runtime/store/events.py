@@ -4,10 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from edge_runtime.domain.author import author
 from edge_runtime.domain.events import Event, Kind
 from edge_runtime.store.database import Database
 
 PAGE = 2000
+SELECT = """SELECT events.id, time, kind, name, person_id, reason, author
+            FROM events LEFT JOIN people ON people.id = person_id"""
+LAST_NUMBER = 2**62
 
 
 class Row(NamedTuple):
@@ -32,17 +36,24 @@ class Filter:
             "person_id = ?": self.person_id,
             "time >= ?": self.since,
             "time < ?": self.before,
+            "events.id >= (SELECT min(first) FROM event_days WHERE day >= date(?))": self.since,
+            "events.id <= (SELECT max(last) FROM event_days WHERE day <= ?)": self.before,
         }
         tests = [test for test, value in given.items() if value]
-        tests += [f"kind IN ({', '.join('?' * len(self.kinds))})"] if self.kinds else []
+        # One person has fewer events than one kind, so the plus keeps SQLite off the kinds' index.
+        tests += (
+            [f"{'+' * bool(self.person_id)}kind IN ({', '.join('?' * len(self.kinds))})"]
+            if self.kinds
+            else []
+        )
         return " AND ".join(tests) or "TRUE", [*filter(None, given.values()), *self.kinds]
 
 
 def log(
     database: Database, kind: Kind, reason: str | None = None, person_id: str | None = None
 ) -> None:
-    """A change that the database's user made."""
-    record(database, Event(kind, reason, person_id, database.author))
+    """A change that someone made."""
+    record(database, Event(kind, reason, person_id, author()))
 
 
 def record(database: Database, event: Event) -> None:
@@ -58,28 +69,27 @@ def read(database: Database, wanted: Filter, after: int = 0) -> Iterator[Row]:
     """A page at a time, so that a slow reader holds up no erasure."""
     condition, parameters = wanted.where()
     while page := database.execute(
-        f"""SELECT events.id, time, kind, name, person_id, reason, author
-            FROM events LEFT JOIN people ON people.id = person_id
-            WHERE events.id > ? AND {condition} ORDER BY events.id LIMIT {PAGE}""",
+        f"{SELECT} WHERE events.id > ? AND {condition} ORDER BY events.id LIMIT {PAGE}",
         *(after, *parameters),
     ):
         yield from map(Row._make, page)
         after = page[-1][0]
 
 
-def before_last(database: Database, wanted: Filter, count: int) -> int:
-    """The number to read after, so as to get the last `count`."""
+def newest(database: Database, wanted: Filter, count: int, before: int = LAST_NUMBER) -> list[Row]:
     condition, parameters = wanted.where()
     rows = database.execute(
-        f"SELECT id FROM events WHERE {condition} ORDER BY id DESC LIMIT 1 OFFSET ?",
-        *(*parameters, count),
+        f"{SELECT} WHERE events.id < ? AND {condition} ORDER BY events.id DESC LIMIT ?",
+        *(before, *parameters, count),
     )
-    return int(rows[0][0]) if rows else 0
+    return list(map(Row._make, rows))
 
 
-def latest(database: Database, kind: Kind) -> Row | None:
-    wanted = Filter([kind.value])
-    return next(read(database, wanted, before_last(database, wanted, 1)), None)
+def count(database: Database, wanted: Filter) -> int:
+    condition, parameters = wanted.where()
+    return int(
+        database.execute(f"SELECT count(*) FROM events WHERE {condition}", *parameters)[0][0]
+    )
 
 
 def keep_last(database: Database, count: int) -> None:

@@ -24,6 +24,14 @@ class People:
     def all(self) -> list[Person]:
         return self._select("TRUE")
 
+    def search(self, text: str, offset: int, limit: int) -> tuple[int, list[Person]]:
+        """How many have this in their name or as their card, and one page of them."""
+        key = name_key(text) if text.strip() else ""
+        found = "FROM people WHERE instr(name_key, ?) OR card_key = ?"
+        [(total,)] = self.database.execute(f"SELECT count(*) {found}", key, card_key(key))
+        page = f"rowid IN (SELECT rowid {found} ORDER BY name_key, rowid LIMIT ? OFFSET ?)"
+        return total, self._select(page, key, card_key(key), limit, offset)
+
     def get(self, person_id: str) -> Person | None:
         return next(iter(self._select("id = ?", person_id)), None)
 

@@ -1,4 +1,4 @@
-"""Groups, schedules and holidays in a store."""
+"""Groups, schedules, holidays and the lockdown in a store."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -78,6 +78,14 @@ class Rules:
 
     def remove_holiday(self, day: date) -> None:
         self.database.execute("DELETE FROM holidays WHERE day = ?", day.isoformat())
+
+    def is_locked_down(self) -> bool:
+        return bool(self.database.execute("SELECT 1 FROM lockdown"))
+
+    def set_lockdown(self, is_on: bool) -> None:
+        self.database.execute(
+            "REPLACE INTO lockdown VALUES (1)" if is_on else "DELETE FROM lockdown"
+        )
 
     def _groups(self, condition: str, *parameters: object) -> list[Group]:
         rows = self.database.execute(

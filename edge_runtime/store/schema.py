@@ -101,5 +101,24 @@ MIGRATIONS: list[list[str]] = [
         "ALTER TABLE events ADD COLUMN author TEXT",
         "ALTER TABLE events ADD COLUMN uuid TEXT",
         "CREATE UNIQUE INDEX events_by_uuid ON events (uuid)",
+        "CREATE INDEX events_by_kind ON events (kind)",
+        "CREATE INDEX events_by_person ON events (person_id)",
+        # Where each day's events lie. They are not in order of time if the clock has been wrong.
+        "CREATE TABLE event_days (day TEXT PRIMARY KEY, first INTEGER, last INTEGER)",
+        "INSERT INTO event_days SELECT date(time), min(id), max(id) FROM events GROUP BY 1",
+        """CREATE TRIGGER event_day AFTER INSERT ON events BEGIN
+            INSERT INTO event_days VALUES (date(new.time), new.id, new.id)
+            ON CONFLICT (day) DO UPDATE SET last = new.id;
+        END""",
+        "CREATE TABLE lockdown (is_on INTEGER PRIMARY KEY)",
+        """CREATE TABLE accounts (
+            name TEXT NOT NULL,
+            name_key TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            secret TEXT NOT NULL UNIQUE,
+            scopes TEXT NOT NULL,
+            created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+            PRIMARY KEY (kind, name_key)
+        )""",
     ],
 ]

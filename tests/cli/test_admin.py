@@ -112,6 +112,7 @@ def test_setup(site, edgeid, tmp_path, monkeypatch):
         *("17", "5", *[""] * 7, ""),  # a pin cannot serve twice
         *("Mars/Olympus", "Europe/Paris"),
         *(str(tmp_path), "short", "short", "long enough", "long enough"),
+        *("y", "manager", "a fine password", "a fine password"),
     ]
     assert edgeid("setup", typed="\n".join(answers[:9]) + "\n").exit_code == 1
     assert "camera" not in path.read_text()
@@ -123,6 +124,9 @@ def test_setup(site, edgeid, tmp_path, monkeypatch):
         "Europe/Paris",
     )
     assert (path.read_text()[:6], site.pulses(), site.is_unlocked()) == ("# ours", 2, False)
+    assert settings.console.url.startswith("https://")
+    assert "fingerprint" in result.stdout
+    assert edgeid("admins", "list", "--json").rows[0]["name"] == "manager"
     assert edgeid("backup", "--nightly").exit_code == 0
     assert edgeid("groups", "list", "--json").rows[0]["name"] == "staff"
 

@@ -241,7 +241,8 @@ def test_one_terminal_to_a_home_and_no_connection_out(site, edgeid):
     assert "stop edgeid" in edgeid("setup").stderr
     site.present(hand(1))
     door, recognition = site.processes()
-    assert not door.net_connections("inet") + recognition.net_connections("inet")
+    [console] = door.net_connections("inet") + recognition.net_connections("inet")
+    assert (console.status, console.laddr.ip) == ("LISTEN", "127.0.0.1")
     libraries = " ".join(mapped.path for mapped in door.memory_maps())
     assert not any(name in libraries for name in ("cv2", "numpy", "sqlcipher"))
 

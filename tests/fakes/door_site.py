@@ -54,6 +54,11 @@ def until(condition):
     return outcome
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 def keystrokes(text, pace, at):
     times = (at - pace * (len(text) - 1 - place) for place in range(len(text)))
     return b"".join(
@@ -73,6 +78,7 @@ class Site:
             "site": {"time_zone": "Europe/Berlin"},
             "camera": {"source": "picamera"},
             "door": {f"{role}_pin": pin for role, pin in PINS.items()},
+            "console": {"port": free_port()},
             "access": {"reader": str(folder / "reader")},
         }
         self.configure(

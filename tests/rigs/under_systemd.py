@@ -8,6 +8,7 @@ import signal
 import time
 import zipfile
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 from inside import DOOR, INSTALL, PINS, configure, passed, relay, rows, run, until
 
@@ -62,9 +63,13 @@ configure(
 )
 began = time.monotonic()
 run("systemctl start edgeid")
-passed(
-    f"root's commands left the store to the service, which was ready in {time.monotonic() - began:.2f} s"
-)
+passed(f"sudo left the store to the service, ready in {time.monotonic() - began:.2f} s")
+
+token = run("edgeid tokens add rig --scope status").strip()
+request = Request("http://127.0.0.1:8470/metrics", headers={"Authorization": f"Bearer {token}"})
+assert b"edgeid_up 1" in urlopen(request, timeout=60).read()
+assert run("ps -o ni= -p $(pgrep -f 'edge_runtime[.]web')").strip() == "19"
+passed("the console answers inside the sandbox, and gives way to the door")
 
 gets_in()
 assert relay() == [False, True]

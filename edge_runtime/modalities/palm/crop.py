@@ -15,7 +15,6 @@ from edge_runtime.modalities.palm.locate import Sighting
 CROP_SIZE = 128
 CROP_SPANS = 1.45  # any wider takes in the hand's outline, which strangers have in common
 CROP_DROP = 0.92  # spans below the valleys: just clear of the gaps between the fingers
-INNER = 0.35  # of the crop's side: a square of this half-width lies inside it at any turn
 KEPT_SIZE = 192  # a margin, so that a later model can choose another crop
 
 
@@ -25,15 +24,11 @@ def cut(frame: Pyramid, square: Square, sighting: Sighting | None = None) -> Sam
         "image": frame.view(kept, KEPT_SIZE, cv2.BORDER_REFLECT),
         "placement": np.array([square.centre, square.edge], np.complex64) / frame.shape[1],
     }
-    reach = INNER * abs(square.edge)
-    rows, columns = (
-        slice(max(0, round(middle - reach)), round(middle + reach))
-        for middle in (square.centre.imag, square.centre.real)
-    )
+    outline = tuple(square.corners().tolist())
     if sighting is None:
-        return Sample(arrays, region=(rows, columns))
+        return Sample(arrays, outline=outline)
     arrays["landmarks"] = kept.to_view(sighting.landmarks, KEPT_SIZE).astype(np.complex64)
-    return Sample(arrays, sighting.side, (rows, columns))
+    return Sample(arrays, sighting.side, outline)
 
 
 def already_cut(crop: Image) -> Sample:

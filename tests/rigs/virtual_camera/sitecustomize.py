@@ -1,4 +1,4 @@
-"""What picamera2 needs to run on libcamera's virtual camera, which has no DMA heap or raw stream."""
+"""What picamera2 needs on libcamera's virtual camera, which has no DMA heap or raw stream."""
 
 import contextlib
 import mmap

@@ -1,0 +1,111 @@
+"""One enrolment at the terminal's camera: record a palm, save it on consent, then try it."""
+
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from itertools import dropwhile, takewhile
+from threading import Event, Thread, Timer
+
+from edge_runtime.capture.sources import Frame
+from edge_runtime.domain.author import author
+from edge_runtime.domain.errors import EdgeIdError, EnrolmentError
+from edge_runtime.domain.modality import Capture
+from edge_runtime.domain.people import Person
+from edge_runtime.pipeline import Pipeline
+from edge_runtime.recognizer import Recognizer
+from edge_runtime.service.api import Client
+from edge_runtime.service.borrowing import borrowed_frames
+from edge_runtime.terminal.live import RECORD_SECONDS, one_presentation
+from edge_runtime.terminal.sight import see
+from edge_runtime.web.office import Office
+
+SAMPLES = 12
+FEWEST_SAMPLES = 3
+FORGET_AFTER = 300  # seconds: a palm that nobody consented for is not kept
+
+
+class Step(StrEnum):
+    RECORDING = "recording"
+    RECORDED = "recorded"
+    LIFTING = "lifting"
+    TESTING = "testing"
+    MATCHED = "matched"
+    NOT_MATCHED = "not matched"
+    FAILED = "failed"
+
+
+class LiveEnrolment:
+    """The door opens for no palm while it records or tests."""
+
+    def __init__(self, office: Office) -> None:
+        self._office, self.owner = office, author()
+        self.step, self.problem = Step.RECORDING, ""
+        self.frames: list[Frame] = []
+        self.person: Person | None = None
+        self._cancelled = Event()
+        with (
+            office.recognizer() as recognizer
+        ):  # a pipeline of its own, as engines serve one thread
+            shared = recognizer.pipeline
+            self._pipeline = Pipeline.load(shared.bundle, shared.settings, cropped=office.cropped)
+        self._thread = self._start(self._record, office.terminal())
+        self._forgetting = Timer(FORGET_AFTER, self.cancel)
+        self._forgetting.daemon = True
+        self._forgetting.start()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._thread.is_alive() or self.step is Step.RECORDED
+
+    def save(self, enrol: Callable[[Recognizer, list[Frame]], Person]) -> Person:
+        if self.step is not Step.RECORDED:
+            raise EnrolmentError("No palm has been recorded.")
+        with self._office.recognizer() as recognizer:
+            self.person = enrol(recognizer, self.frames)
+        self.frames, self.step = [], Step.LIFTING
+        self._thread = self._start(self._test, self._office.terminal())
+        return self.person
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        self._forgetting.cancel()
+        self._thread.join(1)
+        self.frames = []
+        if self.step is Step.RECORDED:
+            self.step, self.problem = Step.FAILED, "It was not saved in time."
+
+    def _start(self, work: Callable[[Iterator[Frame]], Step], terminal: Client) -> Thread:
+        def run() -> None:
+            try:
+                with terminal:
+                    frames = borrowed_frames(terminal, self.owner)
+                    step = work(takewhile(lambda _: not self._cancelled.is_set(), frames))
+            except EdgeIdError as error:
+                self.problem, step = str(error), Step.FAILED
+            self.step = step
+
+        thread = Thread(target=run, daemon=True)
+        thread.start()
+        return thread
+
+    def _record(self, frames: Iterator[Frame]) -> Step:
+        for frame in one_presentation(self._pipeline, frames):
+            began = self.frames[0].start if self.frames else frame.start
+            if frame.start - began >= len(self.frames) * RECORD_SECONDS / SAMPLES:
+                self.frames.append(frame)
+            if len(self.frames) == SAMPLES:
+                break
+        if len(self.frames) < FEWEST_SAMPLES:
+            raise EnrolmentError("The hand left too soon. Hold it there until the bar is full.")
+        return Step.RECORDED
+
+    def _test(self, frames: Iterator[Frame]) -> Step:
+        """On a new presentation: the hand that was just recorded would prove nothing."""
+        assert self.person
+        frames = dropwhile(lambda frame: isinstance(see(self._pipeline, frame), Capture), frames)
+        next(frames, None)
+        self.step = Step.TESTING
+        for frame in one_presentation(self._pipeline, frames):
+            with self._office.recognizer() as recognizer:
+                if recognizer.verify(self.person.id, frame.image):
+                    return Step.MATCHED
+        return Step.NOT_MATCHED
