@@ -64,17 +64,24 @@ def speed():
         rate = site.status()["frames_per_second"]
         print(f"idle: {(busy() - before) / 30:.1%} of a core at {rate:.0f} frames/s")
 
-        delays = []
-        for shot in range(10, 60):
-            pulses = site.pulses()
-            site.show(hand(MEMBER, shot))
-            until(lambda pulses=pulses: site.pulses() > pulses)
-            unlocked = max(moment for moment, is_on in site.history("relay") if is_on)
-            delays.append((unlocked - float((site.folder / "filmed").read_text())) / FRAME)
-            site.leave()
+        delays = [delay / FRAME for delay in hand_to_relay(site, 50)]
         print(
             f"hand to relay: median {statistics.median(delays):.2f} frames, most {max(delays):.2f}"
         )
+
+
+def hand_to_relay(site, presentations):
+    """Seconds from the camera's first frame of each hand."""
+    delays = []
+    for turn in range(presentations):
+        pulses = site.pulses()
+        site.show(hand(MEMBER, 10 + turn % 50))
+        until(lambda pulses=pulses: site.pulses() > pulses)
+        unlocked = max(moment for moment, is_on in site.history("relay") if is_on)
+        delays.append(unlocked - float((site.folder / "filmed").read_text()))
+        site.show()
+        time.sleep(0.4)
+    return delays
 
 
 def memory():

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from edge_runtime.camera.simulated import SHAPE
 from edge_runtime.cli.output import say
+from edge_runtime.domain.clock import Clock
 from edge_runtime.domain.settings import (
     SIMULATED_CAMERA,
     ConsoleSettings,
@@ -53,6 +54,7 @@ def serve_demo(enrolled: Mapping[int, str], port: int) -> int:
 
 def _furnish(home: Path, enrolled: Mapping[int, str], password: str) -> None:
     with closing(Database(home, create=True)) as database:
+        Clock(home).vouch()
         add_admin(Accounts(database), ADMIN, password)
         rules.add_schedule(Rules(database), "nights", ["Mon-Fri 22:00-06:00"], on_holidays=False)
         rules.add_group(Rules(database), "staff", None, second_factor=False)

@@ -1,6 +1,7 @@
 """A running terminal's frames, as they cross its local API."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from edge_runtime.capture.sources import Frame
@@ -14,9 +15,11 @@ def packed(frame: Frame) -> list[Any]:
 
 
 def borrowed_frames(client: Client, author: str) -> Iterator[Frame]:
-    """The camera stays lent until the client is closed."""
+    """The camera is lent from this call until the client is closed."""
     client.ask("lend", author=author)
-    while True:
-        images, source, start, duration = client.ask("frame")
-        arrays = unpack(images)
-        yield Frame(arrays["image"], source, start, duration, unlit=arrays.get("unlit"))
+    return (_unpacked(*client.ask("frame")) for _ in count())
+
+
+def _unpacked(images: bytes, source: str, start: float, duration: float) -> Frame:
+    arrays = unpack(images)
+    return Frame(arrays["image"], source, start, duration, unlit=arrays.get("unlit"))

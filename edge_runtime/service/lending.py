@@ -11,6 +11,7 @@ from edge_runtime.domain.errors import ServiceError
 LONGEST_LOAN = 90  # seconds
 CLEAR_SECONDS = 1.0  # with no hand in view
 FRAME_WAIT = 5
+HANDOVER_SECONDS = 1  # for a loan that has just been given back
 
 
 class Lending:
@@ -27,14 +28,16 @@ class Lending:
     @contextmanager
     def loan(self) -> Iterator[None]:
         with self._changed:
-            if self._until is not None:
+            if not self._changed.wait_for(lambda: self._until is None, HANDOVER_SECONDS):
                 raise ServiceError("Someone else is being enrolled at this camera.")
             self._until, self._frame = time.monotonic() + LONGEST_LOAN, None
             self._clear_at = self._until
         try:
             yield
         finally:
-            self._until = None
+            with self._changed:
+                self._until = None
+                self._changed.notify_all()
 
     def next_frame(self) -> Frame:
         with self._changed:
@@ -52,7 +55,7 @@ class Lending:
                 return False
             if self.is_lent:
                 self._frame = frame
-                self._changed.notify()
+                self._changed.notify_all()
             if self.is_lent or has_hand:
                 self._clear_at = frame.start + CLEAR_SECONDS
             elif frame.start >= self._clear_at:

@@ -1,4 +1,4 @@
-"""What the camera sees, for aiming it and for enrolling. The picture is too small to match with."""
+"""What the camera sees, for aiming it and for enrolling."""
 
 from typing import Any
 

@@ -30,6 +30,7 @@ class Filter:
     person_id: str | None = None
     since: str | None = None
     before: str | None = None
+    but_not: Sequence[str] = ()  # kinds
 
     def where(self) -> tuple[str, list[object]]:
         given = {
@@ -46,7 +47,8 @@ class Filter:
             if self.kinds
             else []
         )
-        return " AND ".join(tests) or "TRUE", [*filter(None, given.values()), *self.kinds]
+        tests.append(f"kind NOT IN ({', '.join('?' * len(self.but_not))})")
+        return " AND ".join(tests), [*filter(None, given.values()), *self.kinds, *self.but_not]
 
 
 def log(

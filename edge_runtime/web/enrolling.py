@@ -1,6 +1,7 @@
 """One enrolment at the terminal's camera: record a palm, save it on consent, then try it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from enum import StrEnum
 from itertools import dropwhile, takewhile
 from threading import Event, Thread, Timer
@@ -12,7 +13,6 @@ from edge_runtime.domain.modality import Capture
 from edge_runtime.domain.people import Person
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
-from edge_runtime.service.api import Client
 from edge_runtime.service.borrowing import borrowed_frames
 from edge_runtime.terminal.live import RECORD_SECONDS, one_presentation
 from edge_runtime.terminal.sight import see
@@ -47,7 +47,8 @@ class LiveEnrolment:
         ):  # a pipeline of its own, as engines serve one thread
             shared = recognizer.pipeline
             self._pipeline = Pipeline.load(shared.bundle, shared.settings, cropped=office.cropped)
-        self._thread = self._start(self._record, office.terminal())
+        with ExitStack() as loan:
+            self._thread = self._start(self._record, self._borrow(loan), loan.pop_all())
         self._forgetting = Timer(FORGET_AFTER, self.cancel)
         self._forgetting.daemon = True
         self._forgetting.start()
@@ -59,10 +60,12 @@ class LiveEnrolment:
     def save(self, enrol: Callable[[Recognizer, list[Frame]], Person]) -> Person:
         if self.step is not Step.RECORDED:
             raise EnrolmentError("No palm has been recorded.")
-        with self._office.recognizer() as recognizer:
+        # The camera first, or a hand that is still there could open the door once it is enrolled.
+        with ExitStack() as loan, self._office.recognizer() as recognizer:
+            frames = self._borrow(loan)
             self.person = enrol(recognizer, self.frames)
-        self.frames, self.step = [], Step.LIFTING
-        self._thread = self._start(self._test, self._office.terminal())
+            self.frames, self.step = [], Step.LIFTING
+            self._thread = self._start(self._test, frames, loan.pop_all())
         return self.person
 
     def cancel(self) -> None:
@@ -73,12 +76,17 @@ class LiveEnrolment:
         if self.step is Step.RECORDED:
             self.step, self.problem = Step.FAILED, "It was not saved in time."
 
-    def _start(self, work: Callable[[Iterator[Frame]], Step], terminal: Client) -> Thread:
+    def _borrow(self, loan: ExitStack) -> Iterator[Frame]:
+        frames = borrowed_frames(loan.enter_context(self._office.terminal()), self.owner)
+        return takewhile(lambda _: not self._cancelled.is_set(), frames)
+
+    def _start(
+        self, work: Callable[[Iterator[Frame]], Step], frames: Iterator[Frame], loan: ExitStack
+    ) -> Thread:
         def run() -> None:
             try:
-                with terminal:
-                    frames = borrowed_frames(terminal, self.owner)
-                    step = work(takewhile(lambda _: not self._cancelled.is_set(), frames))
+                with loan:
+                    step = work(frames)
             except EdgeIdError as error:
                 self.problem, step = str(error), Step.FAILED
             self.step = step

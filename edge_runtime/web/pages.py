@@ -29,6 +29,7 @@ router = APIRouter(dependencies=needing(Scope.ADMIN)["dependencies"])
 
 ROWS = 50
 RECENT = 10
+ROUTINE = [kind.value for kind in (Kind.UNLOCKED, Kind.OPENED, Kind.CLOSED, Kind.LOCKED)]
 REMEDIES: dict[str, str] = {hint: f"They should {advice}." for hint, advice in ADVICE.items()} | {
     Refusal.NOT_RECOGNISED: "A stranger, or a hand that is not enrolled.",
     Refusal.UNKNOWN_CARD: "The card is on nobody's record.",
@@ -59,7 +60,7 @@ def today(request: Request, office: TheOffice, people: ThePeople, rules: TheRule
         kind: events.count(people.database, make_filter(people, zone, [kind], since=f"{now:%F}"))
         for kind in map(str, (Kind.GRANTED, Kind.REFUSED, Kind.DURESS))
     }
-    log = _log(office, people.database, Filter(), RECENT)
+    log = _log(office, people.database, Filter(but_not=ROUTINE), RECENT)
     is_simulated = state.source == SIMULATED_CAMERA
     return render(
         request, "today", state=state, now=now, counts=counts, is_simulated=is_simulated, **log
@@ -84,7 +85,7 @@ def people(
 
 @router.get("/people/{person_id}")
 def person(request: Request, person: ThePerson, office: TheOffice, rules: TheRules) -> Response:
-    log = _log(office, rules.database, Filter(person_id=person.id), RECENT)
+    log = _log(office, rules.database, Filter(person_id=person.id, but_not=ROUTINE), RECENT)
     return render(request, "person", person=person, groups=rules.groups(), **log)
 
 
