@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint test-bookworm test-tflite-runtime test-install model \
-	test-osdp test-mqtt rig-picamera rig-systemd rig-aarch64
+	test-osdp test-mqtt test-web rig-picamera rig-systemd rig-aarch64
 
 demo: $(VENV)/has-runtime
 	$(BIN)/edgeid demo
@@ -20,7 +20,7 @@ lint: $(VENV)/has-lint $(VENV)/has-export
 
 # Raspberry Pi OS Bookworm holds NumPy at 1.24, which rules out later OpenCV releases.
 test-bookworm:
-	$(MAKE) test VENV=.venv-bookworm TESTS=--ignore=tests/export \
+	$(MAKE) test VENV=.venv-bookworm TESTS="--ignore=tests/export --ignore=tests/web/test_browser.py" \
 		PINS="numpy==1.24.2 opencv-python-headless==4.11.0.86"
 
 # tflite-runtime is LiteRT under its earlier name. It needs Python 3.11 and NumPy 1.
@@ -46,6 +46,9 @@ test-osdp:
 
 test-mqtt:
 	$(MAKE) test TESTS=tests/service/test_mqtt.py
+
+test-web:
+	$(MAKE) test TESTS=tests/web
 
 # The rigs need root, mmdebstrap and systemd-container, on Debian 12.
 rig-picamera rig-aarch64: rig-%: $(VENV)/has-runtime

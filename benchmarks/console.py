@@ -39,7 +39,7 @@ def furnish(site):
             f"""WITH RECURSIVE counter(n) AS
                     (SELECT 0 UNION ALL SELECT n + 1 FROM counter LIMIT {EVENTS})
                 INSERT INTO events (time, kind, person_id, reason, uuid)
-                SELECT strftime('%Y-%m-%dT%H:%M:%fZ', julianday('now') - 200 + 200.0 * n / {EVENTS}),
+                SELECT strftime('%Y-%m-%dT%H:%M:%fZ', julianday() - 200 + 200.0 * n / {EVENTS}),
                     CASE n % 20 WHEN 0 THEN 'refused' ELSE iif(n % 2, 'granted', 'unlocked') END,
                     (SELECT id FROM people WHERE rowid = 1 + n * 7919 % {PEOPLE}), 'palm',
                     hex(randomblob(18))
