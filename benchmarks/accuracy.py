@@ -28,7 +28,7 @@ from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.evaluation.figures import figures
 from edge_runtime.evaluation.protocol import Evaluation, evaluate
 from edge_runtime.inference.bundle import Bundle
-from edge_runtime.modalities.palm.geometry import Pyramid, Square
+from edge_runtime.modalities.geometry import Pyramid, Square
 from edge_runtime.modalities.palm.locate import locate
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.simulation import rig

@@ -24,7 +24,7 @@ from edge_runtime import EdgeIdError, Recognizer
 from edge_runtime.evaluation.bench import populate
 
 FRAME = 1 / 30
-MEMBER, STRANGER = 5001, 5002
+MEMBER, STRANGER = 50_001, 50_002  # beyond the numbers of those who fill the gallery
 
 
 @contextmanager

@@ -28,7 +28,9 @@ class Catalogue:
         """A modality's shipped bundle, a bundle's folder, or a name from `all`."""
         if model in MODALITIES:
             if not (bundle := Bundle.shipped(str(model))):
-                raise BundleError(f"No {model} model is in use. Choose one with: edgeid models use")
+                raise BundleError(
+                    f"No {model} model is in use. See: edgeid export, and edgeid models use"
+                )
             return bundle
         if Path(model, MANIFEST_FILE).exists():
             return Bundle.load(model)

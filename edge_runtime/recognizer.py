@@ -10,7 +10,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from edge_runtime.capture.files import is_video
-from edge_runtime.capture.images import read_image, to_image
+from edge_runtime.capture.images import read_image, to_image, to_opencv
 from edge_runtime.capture.sources import video_frames
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.arrays import Array
@@ -152,7 +152,7 @@ class Recognizer:
             )
         else:
             source, frame = os.fspath(image), read_image(image, is_colour=is_colour)
-        record("frame", lambda: frame)
+        record("frame", lambda: to_opencv(frame))
         capture = self.pipeline.capture(frame, record)
         if isinstance(capture, Retry):
             return Result(source, Outcome.RETRY, hint=capture.hint)

@@ -1,4 +1,4 @@
-"""From palms, cards and PINs to decisions: second factors, duress, and pauses after failures."""
+"""From palms, faces, cards and PINs to decisions: second factors, duress and pauses."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
@@ -10,14 +10,16 @@ from typing import Protocol
 from edge_runtime.access.rules import Group, Refusal, admitting_groups
 from edge_runtime.access.secrets import is_pin
 from edge_runtime.domain.people import Person
+from edge_runtime.domain.results import Result
 from edge_runtime.domain.settings import AccessSettings
 
 SECOND_FACTOR_SECONDS = 15
+PASSING_SECONDS = 5
 FAILURES_WITHIN = 60  # seconds
 PIN_TRIES = 3
 PIN_TRIES_WITHIN = 300
 
-PALM, CARD, PIN = "palm", "card", "PIN"
+PALM, FACE, CARD, PIN = "palm", "face", "card", "PIN"
 
 
 class Verdict(StrEnum):
@@ -59,6 +61,7 @@ class Checkpoint:
     ) -> None:
         self._settings, self._local_time = settings, local_time
         self._attempt: _Attempt | None = None
+        self._let_in = "", 0.0  # who was last, and until when they may linger
         self._failures: list[float] = []
         self._wrong_pins: dict[str, list[float]] = defaultdict(list)
         self._paused_until = -float("inf")
@@ -69,21 +72,26 @@ class Checkpoint:
     def is_waiting(self, now: float) -> bool:
         return self._attempt is not None and now < self._attempt.deadline
 
+    def is_bystander(self, person_id: str, now: float) -> bool:
+        """Faces come into view unasked: behind someone else's attempt, or on the way in."""
+        if self._attempt and self.is_waiting(now):
+            return self._attempt.person_id != person_id
+        return self._let_in[0] == person_id and now < self._let_in[1]
+
     def is_overdue(self, now: float) -> bool:
         return self._attempt is not None and not self.is_waiting(now)
 
-    def palm(
-        self, directory: Directory, person_id: str | None, credential_id: str | None, now: float
-    ) -> Decision:
-        person = directory.person(person_id) if person_id else None
+    def shown(self, directory: Directory, factor: str, result: Result, now: float) -> Decision:
+        """A palm or a face, matched or not."""
+        person = directory.person(result.person_id) if result.person_id else None
         if self.is_paused(now):
             decision = Decision(Verdict.REFUSED, Refusal.PAUSED, person)
         elif person:
-            decision = self._proved(directory, person, PALM, now)
+            decision = self._proved(directory, person, factor, now)
         else:
             decision = self._failed(Refusal.NOT_RECOGNISED, None, now)
         held = person.credentials if person else ()
-        is_duress = any(one.duress and one.id == credential_id for one in held)
+        is_duress = any(one.duress and one.id == result.credential_id for one in held)
         return replace(decision, is_duress=is_duress)
 
     def entry(self, directory: Directory, digits: str, may_be_card: bool, now: float) -> Decision:
@@ -136,20 +144,30 @@ class Checkpoint:
             self._attempt = _Attempt(person.id, factors, now + SECOND_FACTOR_SECONDS)
             return Decision(Verdict.WAITING, " or ".join(wanted), person)
         self._failures.clear()
+        self._let_in = person.id, now + PASSING_SECONDS
         return Decision(Verdict.GRANTED, " and ".join(factors), person)
 
     def _still_wanted(
         self, person: Person, factors: tuple[str, ...], needs_second: bool
     ) -> list[str] | Refusal:
+        """Nothing, if these will do. Otherwise what could come next, or why nothing can."""
         cards = self._settings.cards_alone
         card_will_do = cards == "everyone" or (cards == "without-palm" and not person.credentials)
-        if PALM not in factors and not card_will_do:
-            return [PALM] if person.credentials else Refusal.CARD_ALONE
-        if len(factors) > 1 or not needs_second:
+        alone = {PALM: True, FACE: self._settings.face_alone, CARD: card_will_do}
+
+        def will_do(given: set[str]) -> bool:
+            if len(given) > 1:  # a photograph can pass for a face, so it takes another factor
+                return FACE in given or any(map(alone.get, given))
+            return not needs_second and any(map(alone.get, given))
+
+        if will_do({*factors}):
             return []
-        held = {PIN: person.has_pin, CARD: person.card, PALM: person.credentials}
-        others = [factor for factor in held if held[factor] and factor not in factors]
-        return others or Refusal.NO_SECOND_FACTOR
+        held = [PIN] * person.has_pin + [CARD] * bool(person.card)
+        held += sorted({one.modality for one in person.credentials} & {PALM, FACE})
+        if completing := [one for one in held if one not in factors and will_do({*factors, one})]:
+            return completing
+        is_only_card = factors == (CARD,) and not card_will_do
+        return Refusal.CARD_ALONE if is_only_card else Refusal.NO_SECOND_FACTOR
 
     def _failed(self, refusal: Refusal, person: Person | None, now: float) -> Decision:
         if self.is_paused(now):  # or failing on and on would keep the door shut for good

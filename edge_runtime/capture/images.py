@@ -59,6 +59,11 @@ def in_colours(image: Image, *, is_colour: bool) -> Image:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB if is_colour else cv2.COLOR_RGB2GRAY)
 
 
+def to_opencv(image: Image) -> Array:
+    """A copy in OpenCV's order of colours, to draw on or to save."""
+    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR if image.ndim == 3 else cv2.COLOR_GRAY2BGR)
+
+
 def is_blank(image: Image) -> bool:
     return int(np.ptp(sparse(image), axis=(0, 1)).max()) <= FLAT_RANGE
 

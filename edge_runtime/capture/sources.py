@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 
 from edge_runtime.capture.files import expand, is_video
-from edge_runtime.capture.images import read_image, to_image
+from edge_runtime.capture.images import in_colours, read_image, to_image
 from edge_runtime.domain.arrays import Array, Image
 from edge_runtime.domain.errors import InputError
 
@@ -27,6 +27,13 @@ class Frame:
     duration: float = 1 / USUAL_FRAME_RATE
     exposure: float | None = None  # microseconds times gain, if the camera tells
     unlit: Image | None = None  # under a strobe: what was taken away to leave `image`
+
+    def seen_in(self, *, is_colour: bool) -> "Frame":
+        """Grey, for a model that does not take colour."""
+        if is_colour or self.image.ndim == 2:
+            return self
+        unlit = None if self.unlit is None else in_colours(self.unlit, is_colour=False)
+        return replace(self, image=in_colours(self.image, is_colour=False), unlit=unlit)
 
 
 def video_frames(path: Path, start: float = 0, *, is_colour: bool = False) -> Iterator[Frame]:

@@ -13,8 +13,11 @@ from edge_runtime.door.console import listen
 
 
 @click.command()
-@options.recognizer
-def console(home: Path | None, model: str, cropped: bool, config: Path | None) -> None:
+@options.models
+@options.home
+@options.cropped
+@options.config
+def console(home: Path | None, models: tuple[str, ...], cropped: bool, config: Path | None) -> None:
     """Serve the console and the HTTP API, with no camera and no door.
 
     A running terminal serves them by itself.
@@ -28,4 +31,4 @@ def console(home: Path | None, model: str, cropped: bool, config: Path | None) -
         listener = listen(settings.console)
     with listener:
         say(f"The console is at {settings.console.url}", err=True)
-        serve(Office(folder, settings, model, cropped), listener)
+        serve(Office(folder, settings, models or settings.matching.models, cropped), listener)

@@ -41,7 +41,7 @@ def serve_demo(enrolled: Mapping[int, str], port: int) -> int:
         say(f"Open {console.url}\n  Name: {ADMIN}\n  Password: {password}")
         say("That login, and all that you do there, ends with Ctrl-C.")
         orders = Orders(
-            *(scratch, settings, SIMULATED_CAMERA, "palm"),
+            *(scratch, settings, SIMULATED_CAMERA, ("palm",)),
             cropped=False,
             as_json=False,
             quiet=False,

@@ -95,12 +95,13 @@ def _live(
 ) -> list[Frame]:
     """One presentation, from the running terminal's camera if there is one."""
     pipeline = recognizer.pipeline
-    say("Hold one open palm before the camera, and move it a little.", err=True)
+    thing = pipeline.bundle.manifest.modality
+    say(f"Show one {thing} to the camera, and move a little.", err=True)
     if not source and (terminal := Client.connect(recognizer.home)):
         frames = borrowed_frames(stack.enter_context(terminal), author())
         recorded = list(one_presentation(pipeline, frames))
         if not yes:  # the door may be out of sight, and anyone can put up a hand
-            question = f"A palm was recorded. Was it {name}'s, and do they consent?"
+            question = f"A {thing} was recorded. Was it {name}'s, and do they consent?"
             click.confirm(question, abort=True, err=True)
         return recorded
     source = source or pipeline.settings.camera.source

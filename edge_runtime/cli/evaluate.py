@@ -12,10 +12,11 @@ from edge_runtime.cli.output import private_file, progress, say, say_json, say_t
 from edge_runtime.domain.config import load_settings
 from edge_runtime.domain.home import find_home
 from edge_runtime.evaluation import protocol
-from edge_runtime.evaluation.calibrate import cautious, fit_tail
+from edge_runtime.evaluation.calibrate import fit_tail
 from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.evaluation.figures import figures, write_scores
 from edge_runtime.evaluation.report import render_report
+from edge_runtime.matching.tails import cautious
 from edge_runtime.modalities.palm.enhance import ENHANCEMENTS
 from edge_runtime.pipeline import Pipeline
 
@@ -80,7 +81,7 @@ def evaluate(
             file.write(render_report(folder.resolve().name, pipeline, evaluation, rows))
     if calibrate:
         measured = fit_tail(
-            evaluation, folder.resolve().name, is_cosine=bool(bundle.manifest.input)
+            evaluation, folder.resolve().name, is_cosine=bundle.manifest.scores_cosines
         )
         calibration = cautious(measured, bundle.manifest.calibration)
         bundle.with_manifest(calibration=calibration).save_manifest()

@@ -19,6 +19,13 @@ model = click.option(
     metavar="NAME_OR_PATH",
     help="A modality, a model's name or a bundle. [default: palm]",
 )
+models = click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME_OR_PATH",
+    help="It can be given twice: palm, and face. [default: from the settings, or palm]",
+)
 cropped = click.option("--cropped", is_flag=True, help="The images are already crops.")
 config = click.option("--config", type=FILE, help="Settings. [default: config.toml in the home]")
 source = click.option(

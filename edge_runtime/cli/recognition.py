@@ -3,7 +3,7 @@
 import os
 import socket
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from edge_runtime.access.checkpoint import Decision
 from edge_runtime.cli.output import say, say_result
@@ -13,7 +13,6 @@ from edge_runtime.domain.results import Result
 from edge_runtime.door import messages
 from edge_runtime.service.station import Station
 from edge_runtime.service.watch import Watch
-from edge_runtime.terminal.loop import Loop
 
 
 def main(link: socket.socket) -> int:
@@ -30,9 +29,9 @@ def main(link: socket.socket) -> int:
         if orders.is_live:
             Watch(station).run()
             return 0
-        with station.recognizer() as recognizer:
-            loop = Loop(recognizer.registry())
-            return station.play(loop, recorded_frames(orders.source, loop.pipeline.is_colour))
+        with ExitStack() as stack:
+            eyes = station.open_eyes(stack)
+            return station.play(eyes, recorded_frames(orders.source, eyes.is_colour))
 
 
 if __name__ == "__main__":

@@ -17,13 +17,16 @@ from edge_runtime.door.process import run_terminal
 @click.command()
 @options.source
 @click.option("--quiet", is_flag=True, help="Print no decisions. The audit log still has them.")
-@options.recognizer
+@options.models
+@options.home
+@options.cropped
+@options.config
 @options.as_json
 def run(
     source: str | None,
     quiet: bool,
     home: Path | None,
-    model: str,
+    models: tuple[str, ...],
     cropped: bool,
     config: Path | None,
     as_json: bool,
@@ -39,7 +42,16 @@ def run(
         chosen = source or settings.camera.source
         is_live = is_camera(chosen) or chosen == SIMULATED_CAMERA
         return Orders(
-            *(str(folder), settings, chosen, model, cropped, as_json, quiet, is_live),
+            *(
+                str(folder),
+                settings,
+                chosen,
+                models or settings.matching.models,
+                cropped,
+                as_json,
+                quiet,
+                is_live,
+            ),
             drives_outputs=is_camera(chosen) or settings.camera.recordings_drive_outputs,
             perseveres=is_live and (settings.has_door or systemd.is_supervised()),
         )

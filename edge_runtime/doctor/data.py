@@ -62,7 +62,13 @@ def store(patient: Patient) -> Finding:
 
 
 def model(patient: Patient) -> Finding:
-    bundle = Catalogue(patient.home).resolve("palm")
+    findings = [_model(patient, name) for name in patient.settings.matching.models]
+    faults = [finding for finding in findings if finding.state is State.FAULT]
+    return faults[0] if faults else Finding(State.OK, " ".join(one.text for one in findings))
+
+
+def _model(patient: Patient, name: str) -> Finding:
+    bundle = Catalogue(patient.home).resolve(name)
     rate = Pipeline.load(bundle, patient.settings).policy.rate
     in_use = {role: next(iter(variants)) for role, variants in bundle.manifest.graphs.items()}
     problems = [one.problem for one in self_test(bundle) if in_use[one.role] == one.variant]

@@ -20,8 +20,9 @@ def unrecorded(stage: str, draw: Callable[[], Array] | None) -> None:
 class Traits:
     most_credentials: int  # how many one person can have: two palms, one face
     is_colour: bool  # it is given colour, where the source has any
-    has_one_look: bool  # a credential's samples resemble each other, so enrolment can check them
-    opens_doors: bool
+    # How often an enrolment may take two people's images for one's. At 1, nothing is checked.
+    mix_up_rate: float
+    door_factor: str | None  # what it counts as at a door: a palm, a face, or nothing
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Sample:
     outline: tuple[
         complex, ...
     ] = ()  # its corners in the frame, unless it is all of it. Not stored.
+    has_rival: bool = False  # someone else is as prominent in the frame. Not stored.
 
     @property
     def region(self) -> tuple[slice, ...]:

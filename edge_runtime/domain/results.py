@@ -19,18 +19,24 @@ class Hint(StrEnum):
     TOO_DARK = "too dark"
     TOO_BRIGHT = "too bright"
     BLURRED = "blurred"
+    NO_FACE = "no face"
+    TURNED_AWAY = "turned away"
+    SEVERAL_FACES = "several faces"
     BLANK = "blank"
     UNLIT = "not lit by the lamp"
 
 
 ADVICE = {
     Hint.NO_HAND: "show an open palm to the camera",
-    Hint.TOO_CLOSE: "move the hand back",
-    Hint.TOO_FAR: "move the hand closer",
-    Hint.OFF_CENTRE: "move the palm to the middle",
+    Hint.TOO_CLOSE: "move back",
+    Hint.TOO_FAR: "move closer",
+    Hint.OFF_CENTRE: "move to the middle",
     Hint.TOO_DARK: "move closer, or add light",
     Hint.TOO_BRIGHT: "move back, or shorten the exposure",
     Hint.BLURRED: "hold still, or check the focus",
+    Hint.NO_FACE: "look at the camera",
+    Hint.TURNED_AWAY: "turn towards the camera",
+    Hint.SEVERAL_FACES: "be alone in the picture",
     Hint.BLANK: "the image shows nothing",
     Hint.UNLIT: "show a real hand, out of direct sunlight",
 }
@@ -44,7 +50,7 @@ class Retry:
 
     @property
     def is_empty(self) -> bool:
-        return self.hint in (Hint.NO_HAND, Hint.BLANK)
+        return self.hint in (Hint.NO_HAND, Hint.NO_FACE, Hint.BLANK)
 
 
 @dataclass(frozen=True)

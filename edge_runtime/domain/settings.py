@@ -47,6 +47,7 @@ class SiteSettings(Table, frozen=True):
 
 
 class MatchingSettings(Table, frozen=True):
+    models: Annotated[tuple[Text, ...], Meta(min_length=1, max_length=4)] = ("palm",)
     false_match_rate: Annotated[float, Meta(gt=0, le=LOOSEST_RATE)] | None = None
 
 
@@ -99,6 +100,7 @@ class DoorSettings(Table, frozen=True):
 
 class AccessSettings(Table, frozen=True):
     second_factor: bool = False
+    face_alone: bool = False
     cards_alone: Literal["without-palm", "everyone", "nobody"] = "without-palm"
     failures: Annotated[int, Meta(ge=2, le=100)] = 5
     pause_seconds: Annotated[float, Meta(ge=1, le=600)] = 10

@@ -34,7 +34,7 @@ class Orders(msgspec.Struct, frozen=True, tag=True):
     home: str
     settings: Settings
     source: str
-    model: str
+    models: tuple[str, ...]  # all look at each frame. The first leads: see `Eyes`.
     cropped: bool
     as_json: bool
     quiet: bool

@@ -1,21 +1,12 @@
 """Fit a bundle's score calibration to the strangers in an evaluation."""
 
-import math
-
-import msgspec
-import numpy as np
-
 from edge_runtime.domain.errors import InputError
 from edge_runtime.evaluation.protocol import Evaluation
-from edge_runtime.inference.manifest import Calibration, height_of
+from edge_runtime.inference.manifest import Calibration
+from edge_runtime.matching.tails import tail_of
 
 FEWEST_IDENTITIES = 40
 FEWEST_PAIRS = 10_000
-TAIL = 0.01  # the share of impostor scores that the exponential is fitted to
-FINEST_SCALE = 1e-4
-CAUTION = 3  # other people and other sensors may be this much worse than those measured
-DEFAULT_RATE = 1e-4
-LOWEST_RATE = 1e-6
 
 
 def fit_tail(evaluation: Evaluation, name: str, *, is_cosine: bool = False) -> Calibration:
@@ -23,16 +14,7 @@ def fit_tail(evaluation: Evaluation, name: str, *, is_cosine: bool = False) -> C
     impostor = evaluation.comparisons.impostor
     identities = len({item.identity for item in evaluation.references})
     check_enough(name, identities, len(impostor))
-    tail = impostor[impostor >= np.quantile(impostor, 1 - TAIL)]
-    heights = np.array([height_of(score, is_cosine) for score in tail.tolist()])
-    start, scale = float(heights[0]), float(heights.mean() - heights[0])
-    if scale < FINEST_SCALE:
-        raise InputError(
-            f"In {name}, the strangers who are most alike all score {tail[0]:.3f}. Either the same "
-            "images stand under several identities, or the model does not tell images apart."
-        )
-    source = f"{name} ({identities} identities, {len(impostor):,} impostor pairs)"
-    return Calibration(start, TAIL, scale, DEFAULT_RATE, LOWEST_RATE, source, is_cosine)
+    return tail_of(impostor, name, identities, is_cosine=is_cosine)
 
 
 def check_enough(name: str, identities: int, impostor_pairs: int) -> None:
@@ -41,16 +23,3 @@ def check_enough(name: str, identities: int, impostor_pairs: int) -> None:
             f"A calibration takes {FEWEST_IDENTITIES} identities and {FEWEST_PAIRS:,} impostor "
             f"pairs. {name} has {identities} and {impostor_pairs:,}."
         )
-
-
-def cautious(measured: Calibration, earlier: Calibration | None) -> Calibration:
-    """With an allowance, and nowhere looser than the earlier one: the worst sensor sets the bar."""
-    score, scale = measured.score + measured.scale * math.log(CAUTION), measured.scale
-    source = measured.source
-    if earlier:
-        score = max(score, height_of(earlier.threshold(TAIL), measured.is_cosine))
-        scale = max(scale, earlier.scale)
-        source = earlier.source if source in earlier.source else f"{earlier.source}; {source}"
-    return msgspec.structs.replace(
-        measured, score=round(score, 4), scale=round(scale, 5), source=source
-    )

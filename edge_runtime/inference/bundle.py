@@ -57,7 +57,9 @@ class Bundle:
             role: sorted(manifest.sha256.get(file, "") for file in variants.values())
             for role, variants in manifest.graphs.items()
         }
-        parts = [manifest.modality, manifest.preprocessing, graphs, *filter(None, [manifest.input])]
+        assets = {role: manifest.sha256.get(file) for role, file in manifest.assets.items()}
+        parts: list[object] = [manifest.modality, manifest.preprocessing, graphs]
+        parts += filter(None, [manifest.input, assets])  # which format 1 did not have
         return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:16]
 
     def with_manifest(self, **changes: object) -> "Bundle":
@@ -91,6 +93,11 @@ class Bundle:
             raise
         except Exception as error:  # the engines' errors share no other base
             raise BundleError(f"{self.folder / file} cannot be run here: {error}") from error
+
+    def asset(self, role: str) -> bytes:
+        if role not in self.manifest.assets:
+            raise BundleError(f"{self.folder} has no {role}. Export it again.")
+        return self.read(self.manifest.assets[role])
 
     def reference(self) -> Arrays:
         """For each role: an input as `role`, and the source model's outputs as `role.output`."""

@@ -25,6 +25,9 @@ class Calibration(msgspec.Struct, frozen=True, omit_defaults=True):
     lowest_rate: Rate
     source: str
     is_cosine: bool = False
+    # The lead over the next person is a second line of defence, so it gets this much more rate.
+    lead_allowance: Annotated[float, msgspec.Meta(ge=1)] = 10
+    fewest_comparisons: Annotated[int, msgspec.Meta(ge=1)] = 1  # a smaller gallery counts as this
 
     def threshold(self, rate: float) -> float:
         """The score that strangers pass in `rate` of single comparisons."""
@@ -95,9 +98,14 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     reference: FileName
     sha256: dict[FileName, str]
     training: Training
+    assets: dict[str, FileName] = {}  # role -> a file that no engine of ours runs
     reference_cosines: dict[FileName, float] = {}  # what each graph reached on it at export
     input: ModelInput | None = None  # if `embed` is a plain embedding model
     calibration: Calibration | None = None
+
+    @property
+    def scores_cosines(self) -> bool:
+        return bool(self.input or "fit" in self.assets)
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

@@ -7,10 +7,7 @@ from edge_runtime.domain.errors import BundleError, ConfigError
 from edge_runtime.inference.manifest import Calibration
 from edge_runtime.matching.gallery import Search
 
-# The lead over the next person is a second line of defence, so it gets a looser rate.
-LEAD_ALLOWANCE = 10
-
-# How often two images of different palms may be taken for one palm. Nobody is let in by this.
+# How often an enrolment may be refused for being someone else's. Nobody is let in by this.
 MIX_UP_RATE = 1e-4
 
 
@@ -34,7 +31,7 @@ class Policy:
         return cls(calibration, rate or calibration.default_rate)
 
     def threshold(self, comparisons: int) -> float:
-        return self.calibration.threshold(self.rate / max(1, comparisons))
+        return self.calibration.threshold(self.rate / self._counted(comparisons))
 
     def alike(self, comparisons: int = 1) -> float:
         """The score from which the best of `comparisons` pairs shows one and the same subject."""
@@ -51,14 +48,17 @@ class Policy:
         if search.nearest not in search.scores:
             return 1.0
         score = search.scores[search.nearest]
-        by_score = self.calibration.chance(score) * search.comparisons
+        by_score = self.calibration.chance(score) * self._counted(search.comparisons)
         rival = max((s for who, s in search.scores.items() if who != search.nearest), default=None)
         if rival is None:
             return by_score
         if rival >= score:
             return 1.0
         by_lead = self.calibration.lead_chance(score, rival)
-        return max(by_score, by_lead / LEAD_ALLOWANCE)
+        return max(by_score, by_lead / self.calibration.lead_allowance)
+
+    def _counted(self, comparisons: int) -> int:
+        return max(comparisons, self.calibration.fewest_comparisons)
 
 
 class Evidence:

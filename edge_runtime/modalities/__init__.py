@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # so that `edgeid --help` can read the table without NumPy
 # Modules with a `load(bundle) -> Modality`. They are imported on use, to keep start-up short.
 MODALITIES = {
     "palm": "edge_runtime.modalities.palm.modality",
+    "face": "edge_runtime.modalities.face.modality",
     "image": "edge_runtime.modalities.image",
 }
 

@@ -23,7 +23,7 @@ KEPT_PIXELS = 1024 * 768  # a larger image is stored at this size, which is ampl
 
 
 class WholeImages:
-    traits = Traits(most_credentials=1, is_colour=True, has_one_look=False, opens_doors=False)
+    traits = Traits(most_credentials=1, is_colour=True, mix_up_rate=1, door_factor=None)
 
     def reader(self, framing: Framing) -> Reader:
         return self

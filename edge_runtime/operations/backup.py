@@ -16,6 +16,7 @@ from edge_runtime.domain.home import config_file, holding, key_file, passphrase_
 from edge_runtime.domain.settings import BackupSettings
 from edge_runtime.inference.bundle import MANIFEST_FILE, Bundle
 from edge_runtime.inference.shelf import NAME, Shelf
+from edge_runtime.operations.people import finish_forgetting
 from edge_runtime.store.archive import Archive, copy_into, write_archive
 from edge_runtime.store.database import STORE_FILE, Connection, Database, raw_key
 from edge_runtime.store.events import log
@@ -36,6 +37,7 @@ def back_up(home: Path, path: Path, passphrase: str) -> Summary:
     """The file is read back whole before it takes the place of any other."""
     check_passphrase(passphrase)
     with closing(Database(home, create=False)) as database:
+        finish_forgetting(database)
         with drafting(path) as draft:
             write_archive(database, draft, passphrase, stamp(Clock(home).now()), _files(home))
             with closing(Archive(draft, passphrase)) as archive:

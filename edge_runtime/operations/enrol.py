@@ -122,10 +122,8 @@ def _credential_for(registry: Registry, person: Person, subject: Subject, mode: 
 
 def _shows(registry: Registry, credential: Credential, subject: Subject) -> bool:
     templates, pipeline = registry.templates, registry.pipeline
-    if not pipeline.modality.traits.has_one_look:
-        return True
     if not (references := [templates.template(one) for one in templates.ids_of(credential.id)]):
         return False
-    threshold = pipeline.policy.alike(len(references) * len(subject.captures))
+    threshold = pipeline.same_subject(len(references) * len(subject.captures))
     scores = (pipeline.modality.index.score(one.template, references) for one in subject.captures)
     return any(row.max() >= threshold for row in scores)

@@ -61,17 +61,15 @@ class Gathering:
         scores = likenesses(
             self.pipeline.modality.index, [capture.template for _, capture in taken]
         )
-        has_one_look = self.pipeline.modality.traits.has_one_look
-        alike = self.pipeline.policy.alike(len(taken)) if has_one_look else 0
         subjects = []
-        for group in linked_groups(scores, alike):
+        for group in linked_groups(scores, self.pipeline.same_subject(len(taken))):
             if group[0] >= len(self._images) and len(group) < STRAY_FRAMES * len(self._frames):
                 continue
             [(side, _)] = Counter(taken[row][1].sample.side for row in group).most_common(1)
             best = [taken[row][1] for row in best_of(scores, group, KEPT)]
             subjects.append(Subject(side, best, taken[group[0]][0]))
         if not subjects:
-            raise EnrolmentError("No two frames agree. Hold the hand still and try again.")
+            raise EnrolmentError("No two frames agree. Hold still and try again.")
         self._check_one_person(subjects)
         return subjects
 
@@ -92,7 +90,7 @@ class Gathering:
     def _take_image(self, frame: Frame) -> None:
         if len(self._images) >= MOST_IMAGES:
             raise EnrolmentError(f"One enrolment takes at most {MOST_IMAGES} images. Five will do.")
-        capture = self.pipeline.capture(frame.image)
+        capture = self._capture(frame)
         if isinstance(capture, Retry):
             self.retries.append((frame.source, capture.hint))
         else:
@@ -104,7 +102,7 @@ class Gathering:
             raise EnrolmentError(f"One enrolment takes at most {MOST_FRAMES:,} frames of video.")
         if self._frames_seen % self._frame_step:
             return
-        capture = self.pipeline.capture(frame.image)
+        capture = self._capture(frame)
         if isinstance(capture, Retry):
             self._frame_hints[capture.hint] += 1
             return
@@ -113,6 +111,11 @@ class Gathering:
             del self._frames[1::2]
             self._frame_step *= 2
 
+    def _capture(self, frame: Frame) -> Capture | Retry:
+        capture = self.pipeline.capture(frame.image)
+        is_ambiguous = isinstance(capture, Capture) and capture.sample.has_rival
+        return Retry(Hint.SEVERAL_FACES) if is_ambiguous else capture
+
     def _check_one_person(self, subjects: list[Subject]) -> None:
         kind = self.pipeline.bundle.manifest.modality
         seen: dict[str | None, Subject] = {}
@@ -120,10 +123,9 @@ class Gathering:
             if (other := seen.setdefault(subject.side, subject)) is subject:
                 continue
             both = f"{other.seen_in} and {subject.seen_in} show two different"
-            if subject.side:
-                raise EnrolmentError(
-                    f"{both} {subject.side} {kind}s, so they are not one person's."
-                )
+            if subject.side or self.pipeline.modality.traits.most_credentials == 1:
+                kinds = f"{subject.side or ''} {kind}s".strip()
+                raise EnrolmentError(f"{both} {kinds}, so they are not one person's.")
             raise EnrolmentError(
                 f"{both} {kind}s, and a crop does not show whether they are a left and a right. "
                 "If they are, enrol one, then the other with --add."

@@ -3,19 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import date
+from importlib import import_module
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
 from edge_runtime.access.secrets import card_key, hash_pin, tidy_card
-from edge_runtime.domain.errors import PersonError
+from edge_runtime.domain.errors import EdgeIdError, PersonError, StoreError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Person, tidy_name
 from edge_runtime.store import events
+from edge_runtime.store.database import Database
 from edge_runtime.store.people import People
 from edge_runtime.store.rules import Rules
 
 LONGEST_NOTE = 500
+FITTED_BUNDLES = "models/*/fit.npz"
+FORGETTING = "edge_runtime.operations.forgetting"  # loaded only if needed, as it brings in OpenCV
 
 
 @dataclass(frozen=True)
@@ -66,12 +70,26 @@ def edit(
 
 def erase(people: People, names_or_ids: Iterable[str], reason: str | None = None) -> list[Person]:
     """Remove all of these people or none, beyond recovery from the store's files."""
-    with people.database.erasure():
+    database = people.database
+    with database.erasure():
         leaving = list(dict.fromkeys(people.one(name) for name in names_or_ids))
+        if any(database.path.parent.glob(FITTED_BUNDLES)):
+            import_module(FORGETTING).note_traces(database, leaving)
         for person in leaving:
             people.remove(person.id)
             people.announce(person.id, Kind.REMOVED, reason)
+    finish_forgetting(database)
     return leaving
+
+
+def finish_forgetting(database: Database) -> None:
+    if database.execute("SELECT 1 FROM unforgotten"):
+        try:
+            import_module(FORGETTING).forget(database)
+        except EdgeIdError as error:
+            raise StoreError(
+                f"They are removed, but a model that was fitted to them remains for now. {error}"
+            ) from error
 
 
 def dossier(people: People, name_or_id: str) -> dict[str, object]:
@@ -119,12 +137,9 @@ def _with_card(people: People, person: Person, number: str | None) -> Person:
 
 
 def _with_duress(person: Person, which: str | None) -> Person:
-    chosen = [
-        one
-        for one in person.credentials
-        if which and (one.side == which or one.id.startswith(which))
-    ]
-    if which is not None and (len(chosen) != 1 or len(person.credentials) < 2):
+    palms = [one for one in person.credentials if one.modality == "palm"]
+    chosen = [one for one in palms if which and (one.side == which or one.id.startswith(which))]
+    if which is not None and (len(chosen) != 1 or len(palms) < 2):
         raise PersonError(
             f"{person.name} needs two palms enrolled, and {which!r} must be the side or the ID of "
             "one of them. See: edgeid people show"

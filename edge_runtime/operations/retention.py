@@ -4,12 +4,13 @@ from datetime import timedelta
 
 from edge_runtime.domain.clock import Clock, stamp
 from edge_runtime.domain.settings import RetentionSettings
-from edge_runtime.operations.people import erase
+from edge_runtime.operations.people import erase, finish_forgetting
 from edge_runtime.store import events
 from edge_runtime.store.people import People
 
 
 def purge(people: People, limits: RetentionSettings, clock: Clock) -> None:
+    finish_forgetting(people.database)
     if not clock.trusted_by():
         return
     now = clock.now()

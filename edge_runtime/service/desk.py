@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from threading import Lock
 
-from edge_runtime.access.checkpoint import Checkpoint, Decision, Directory, Verdict
+from edge_runtime.access.checkpoint import FACE, Checkpoint, Decision, Directory, Verdict
 from edge_runtime.access.rules import Refusal
 from edge_runtime.domain.clock import Clock
 from edge_runtime.domain.errors import ServiceError, StoreError
@@ -35,17 +35,19 @@ class Desk:
         self._directory: StoredDirectory | None = None
         self._lock = Lock()
 
-    def palm(self, result: Result, opens_doors: bool, now: float, seen: float) -> Decision:
+    def shown(self, result: Result, factor: str | None, now: float, seen: float) -> Decision | None:
         """`now` is on the source's clock, which for a recording is not the machine's."""
 
-        def decide(directory: Directory) -> Decision:
+        def decide(directory: Directory) -> Decision | None:
             if result.outcome is Outcome.RETRY:
                 return Decision(Verdict.REFUSED, str(result.hint))
-            if not opens_doors:
+            if not factor:
                 return Decision(Verdict.REFUSED, Refusal.NOT_FOR_DOORS)
-            return self.checkpoint.palm(directory, result.person_id, result.credential_id, now)
+            if factor == FACE and self.checkpoint.is_bystander(result.person_id or "", now):
+                return None
+            return self.checkpoint.shown(directory, factor, result, now)
 
-        return self._decide(decide, seen) or STORE_FAILED
+        return self._decide(decide, seen)
 
     def entry(self, entry: Entry) -> None:
         now = time.monotonic()

@@ -5,6 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from edge_runtime.capture.images import to_opencv
 from edge_runtime.capture.sources import Frame
 from edge_runtime.domain.modality import Sample
 from edge_runtime.domain.results import Hint
@@ -23,13 +24,15 @@ def preview(frame: Frame, sample: Sample | None, hint: Hint | None) -> dict[str,
     subject = frame.image[sample.region] if sample else small
     outline = sample.outline if sample else ()
     return {
-        "jpeg": cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes(),
+        "jpeg": cv2.imencode(".jpg", to_opencv(small), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[
+            1
+        ].tobytes(),
         "width": width,
         "height": height,
         "outline": [(round(corner.real), round(corner.imag)) for corner in outline],
         "hint": hint,
         "exposure_us": frame.exposure,
-        "brightness": round(cv2.mean(subject)[0]),
+        "brightness": round(float(subject.mean())),
         "saturated": float(np.count_nonzero(subject >= SATURATED) / subject.size),
         "focus": _focus(subject) if sample else None,
         "palm_pixels": round(abs(outline[1] - outline[0])) if outline else None,

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from socket import socket
 from threading import Event as Flag
@@ -17,7 +18,9 @@ from edge_runtime.door.messages import Beat, DoorState, Happened, Orders, Signal
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.service.desk import Desk
 from edge_runtime.service.records import Records
+from edge_runtime.terminal.eyes import Eyes
 from edge_runtime.terminal.loop import Loop
+from edge_runtime.terminal.sight import Meter, unmetered
 
 BEAT_EVERY = 0.5  # seconds
 SETTLING_SECONDS = 0.1  # for the door to tell what came of a recording's last decision
@@ -44,11 +47,19 @@ class Station:
         self._last_beat = Signal.IDLE, -BEAT_EVERY
         Thread(target=self._listen, name="door", daemon=True).start()
 
-    def recognizer(self) -> Recognizer:
-        orders = self.orders
-        return Recognizer.load(self.home, orders.settings, orders.model, orders.cropped)
+    def open_eyes(
+        self, stack: ExitStack, meter: Callable[[int], Meter] = lambda _: unmetered
+    ) -> Eyes:
+        """With every model loaded and its gallery read. `stack` closes them."""
+        orders, loops = self.orders, []
+        for place, model in enumerate(orders.models):
+            recognizer = Recognizer.load(self.home, orders.settings, model, orders.cropped)
+            registry = stack.enter_context(recognizer).registry()
+            registry.refresh()
+            loops.append(Loop(registry, meter=meter(place)))
+        return Eyes(loops)
 
-    def play(self, loop: Loop, frames: Iterable[Frame | InputError]) -> int:
+    def play(self, eyes: Eyes, frames: Iterable[Frame | InputError]) -> int:
         """Gives the exit status. A recording that drives outputs is played at its own pace."""
         status, began, now = 0, time.monotonic(), 0.0
         for frame in frames:
@@ -59,20 +70,19 @@ class Station:
             now = frame.start
             if self.is_stopping.wait(self.orders.drives_outputs * (began + now - time.monotonic())):
                 return status
-            self.answer(loop, loop.feed(frame), now, time.monotonic())
-            self.beat(loop, now)
-        self.answer(loop, loop.finish(), now, time.monotonic())
+            self.answer(eyes.feed(frame), now, time.monotonic())
+            self.beat(eyes.leader, now)
+        self.answer(eyes.finish(), now, time.monotonic())
         if self.desk:
             time.sleep(SETTLING_SECONDS)
         return status
 
-    def answer(self, loop: Loop, results: Iterable[Result], now: float, seen: float) -> None:
-        for result in results:
+    def answer(self, results: Iterable[tuple[Loop, Result]], now: float, seen: float) -> None:
+        for loop, result in results:
             decision = None
             if self.desk:
-                decision = self.desk.palm(
-                    result, loop.pipeline.modality.traits.opens_doors, now, seen
-                )
+                factor = loop.pipeline.modality.traits.door_factor
+                decision = self.desk.shown(result, factor, now, seen)
             else:
                 kind = Kind.IDENTIFIED if result else Kind.NOT_IDENTIFIED
                 reason = str(result.hint or result.outcome.replace("_", " "))

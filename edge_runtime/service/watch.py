@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from threading import Thread
 from typing import Any
 
@@ -18,14 +19,13 @@ from edge_runtime.domain.events import Event, Kind
 from edge_runtime.domain.modality import Sample
 from edge_runtime.door.messages import Signal
 from edge_runtime.hardware.reader import entries
-from edge_runtime.recognizer import Recognizer
 from edge_runtime.service import api
 from edge_runtime.service.borrowing import packed
 from edge_runtime.service.desk import Desk
 from edge_runtime.service.lending import Lending
 from edge_runtime.service.preview import preview
 from edge_runtime.service.station import Station
-from edge_runtime.terminal.loop import Loop
+from edge_runtime.terminal.eyes import Eyes
 
 RETRY_SECONDS = 1.0
 RECENT = 50  # frames, or presentations, that the status speaks of
@@ -34,8 +34,8 @@ RECENT = 50  # frames, or presentations, that the status speaks of
 class Watch:
     def __init__(self, station: Station) -> None:
         self._station, self._records, self._lending = station, station.records, Lending()
-        self._recognizer: Recognizer | None = None
-        self._loop: Loop | None = None
+        self._opened_models = ExitStack()
+        self._eyes: Eyes | None = None
         self._feed: Feed | None = None
         self._frame_times: deque[float] = deque(maxlen=RECENT)
         self._dirt: deque[float] = deque(maxlen=RECENT)
@@ -44,7 +44,7 @@ class Watch:
             maxlen=4 * RECENT
         )  # of the frames with a palm in them
         self._frame: Frame | None = None
-        self._sample: Sample | None = None
+        self._samples: dict[int, Sample | None] = {}  # what each model saw last
 
     def run(self) -> None:
         station = self._station
@@ -57,7 +57,11 @@ class Watch:
                 is_serving = is_serving or self._serve()
                 enrolling = Signal.ENROLLING if self._lending.is_lent else None
                 is_sound = is_working and "camera" not in self._records.faults
-                station.beat(self._loop if is_sound else None, time.monotonic(), enrolling)
+                station.beat(
+                    self._eyes.leader if self._eyes and is_sound else None,
+                    time.monotonic(),
+                    enrolling,
+                )
                 if not is_working:
                     station.is_stopping.wait(RETRY_SECONDS)
         finally:
@@ -66,9 +70,9 @@ class Watch:
 
     def _step(self) -> bool:
         with self._minding():
-            loop, feed = self._opened()
+            eyes, feed = self._opened()
             if frame := feed.next():
-                self._consider(loop, frame)
+                self._consider(eyes, frame)
                 self._records.fault("camera", None)
             return True
         return False
@@ -83,41 +87,47 @@ class Watch:
             parts = {InputError: "camera", StoreError: "store"}
             part = next((name for kind, name in parts.items() if isinstance(error, kind)), "model")
             self._records.fault(part, str(error))
-            if self._loop:
-                self._loop.abandon()
-            if part != "camera" and self._recognizer:
-                self._recognizer.close()
-                self._recognizer = self._loop = None
+            if self._eyes:
+                self._eyes.abandon()
+            if part != "camera":
+                self._opened_models.close()
+                self._eyes = None
 
-    def _opened(self) -> tuple[Loop, Feed]:
-        if not (self._loop and self._feed):
+    def _opened(self) -> tuple[Eyes, Feed]:
+        if not (self._eyes and self._feed):
             orders = self._station.orders
-            self._recognizer = self._station.recognizer()
-            self._records.fault("model", None)
-            registry = self._recognizer.registry()
-            registry.refresh()
-            self._records.fault("store", None)
-            is_colour = registry.pipeline.is_colour
-            self._feed = self._feed or Feed(orders.source, orders.settings, is_colour=is_colour)
-            self._loop = Loop(registry, meter=self._sighted)
-        return self._loop, self._feed
+            eyes = self._station.open_eyes(
+                self._opened_models, lambda place: partial(self._sighted, place)
+            )
+            for part in ("model", "store"):
+                self._records.fault(part, None)
+            self._feed = self._feed or Feed(
+                orders.source, orders.settings, is_colour=eyes.is_colour
+            )
+            self._eyes = eyes
+        return self._eyes, self._feed
 
-    def _consider(self, loop: Loop, frame: Frame) -> None:
+    def _consider(self, eyes: Eyes, frame: Frame) -> None:
         self._frames += 1
         self._frame_times.append(frame.start)
-        self._frame, earlier, began = frame, self._sample, time.perf_counter()
-        results = list(loop.feed(frame))
-        if not self._lending.takes(frame, loop.has_subject):
-            self._station.answer(loop, results, time.monotonic(), frame.start)
-        if self._sample and self._sample is not earlier:
+        self._frame, earlier, began = frame, self._samples.get(0), time.perf_counter()
+        results = list(eyes.feed(frame))
+        if not self._lending.takes(frame, eyes.has_subject):
+            self._station.answer(results, time.monotonic(), frame.start)
+        if (sample := self._samples.get(0)) and sample is not earlier:
             self._latencies.append(1000 * (time.perf_counter() - began))
-        if results and loop.template and "dirt" in loop.template.detail:
-            self._dirt.append(float(loop.template.detail["dirt"]))
+        for loop, _ in results:
+            if loop.template and "dirt" in loop.template.detail:
+                self._dirt.append(float(loop.template.detail["dirt"]))
 
-    def _sighted(self, frame: Frame, sample: Sample | None) -> None:
-        self._sample = sample
-        if self._feed:
+    def _sighted(self, place: int, frame: Frame, sample: Sample | None) -> None:
+        """Expose for the leading model's subject or, while there is none, for another's."""
+        self._samples[place] = sample
+        if self._feed and sample is self._subject():
             self._feed.meter(frame, sample)
+
+    def _subject(self) -> Sample | None:
+        return next(filter(None, self._samples.copy().values()), None)
 
     def _read_cards(self, desk: Desk, device: str) -> None:
         while True:
@@ -158,14 +168,14 @@ class Watch:
             "frames_per_second": len(times) / span if span else 0,
             "latency_ms": statistics.median(self._latencies.copy()) if self._latencies else None,
             "counts": dict(self._records.counts),
-            "model": self._loop.pipeline.bundle.fingerprint if self._loop else None,
+            "model": self._eyes.leader.pipeline.bundle.fingerprint if self._eyes else None,
             "dirt": statistics.median(self._dirt.copy()) if self._dirt else None,
         }
 
     def _preview(self) -> dict[str, Any]:
-        if not (self._frame and self._loop) or "camera" in self._records.faults:
+        if not (self._frame and self._eyes) or "camera" in self._records.faults:
             raise ServiceError("The camera sends no picture.")
-        return preview(self._frame, self._sample, self._loop.hint)
+        return preview(self._frame, self._subject(), self._eyes.leader.hint)
 
     def _simulate(self, request: dict[str, Any], _: ExitStack) -> None:
         if not (self._feed and isinstance(self._feed.driver, SimulatedCamera)):

@@ -110,6 +110,8 @@ MIGRATIONS: list[list[str]] = [
             INSERT INTO event_days VALUES (date(new.time), new.id, new.id)
             ON CONFLICT (day) DO UPDATE SET last = new.id;
         END""",
+        # People who are erased, and whom a bundle that was fitted to them still holds.
+        "CREATE TABLE unforgotten (bundle TEXT NOT NULL, label INTEGER NOT NULL)",
         "CREATE TABLE lockdown (is_on INTEGER PRIMARY KEY)",
         """CREATE TABLE accounts (
             name TEXT NOT NULL,

@@ -72,6 +72,14 @@ class Templates:
         )
         return Sample(unpack(rows[0][0]), rows[0][1]) if rows else None
 
+    def samples_of(self, person_id: str) -> list[Sample]:
+        rows = self.database.execute(
+            """SELECT arrays, side FROM samples JOIN credentials ON credential_id = credentials.id
+               WHERE person_id = ? AND modality = ?""",
+            *(person_id, self.modality),
+        )
+        return [Sample(unpack(arrays), side) for arrays, side in rows]
+
     def samples_without(self) -> list[str]:
         """The samples that have no template of this model."""
         rows = self.database.execute(

@@ -21,7 +21,7 @@ def one_presentation(
     Stopping there keeps the next person's hand out of this person's enrolment.
     """
     deadline, last_seen, hint = None, None, Hint.NO_HAND
-    for frame in frames:
+    for frame in (one.seen_in(is_colour=pipeline.is_colour) for one in frames):
         deadline = deadline or frame.start + WAIT_SECONDS
         capture = see(pipeline, frame, meter)
         if not isinstance(capture, Retry):

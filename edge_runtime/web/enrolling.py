@@ -36,15 +36,15 @@ class Step(StrEnum):
 class LiveEnrolment:
     """The door opens for no palm while it records or tests."""
 
-    def __init__(self, office: Office) -> None:
-        self._office, self.owner = office, author()
+    def __init__(self, office: Office, model: str | None) -> None:
+        self._office, self._model, self.owner = office, model, author()
         self.step, self.problem = Step.RECORDING, ""
         self.frames: list[Frame] = []
         self.person: Person | None = None
         self._cancelled = Event()
-        with (
-            office.recognizer() as recognizer
-        ):  # a pipeline of its own, as engines serve one thread
+        with office.recognizer(
+            self._model
+        ) as recognizer:  # a pipeline of its own, as engines serve one thread
             shared = recognizer.pipeline
             self._pipeline = Pipeline.load(shared.bundle, shared.settings, cropped=office.cropped)
         with ExitStack() as loan:
@@ -61,7 +61,7 @@ class LiveEnrolment:
         if self.step is not Step.RECORDED:
             raise EnrolmentError("No palm has been recorded.")
         # The camera first, or a hand that is still there could open the door once it is enrolled.
-        with ExitStack() as loan, self._office.recognizer() as recognizer:
+        with ExitStack() as loan, self._office.recognizer(self._model) as recognizer:
             frames = self._borrow(loan)
             self.person = enrol(recognizer, self.frames)
             self.frames, self.step = [], Step.LIFTING
@@ -103,17 +103,18 @@ class LiveEnrolment:
             if len(self.frames) == SAMPLES:
                 break
         if len(self.frames) < FEWEST_SAMPLES:
-            raise EnrolmentError("The hand left too soon. Hold it there until the bar is full.")
+            raise EnrolmentError("That was too short. Stay there until the bar is full.")
         return Step.RECORDED
 
     def _test(self, frames: Iterator[Frame]) -> Step:
         """On a new presentation: the hand that was just recorded would prove nothing."""
         assert self.person
+        frames = (frame.seen_in(is_colour=self._pipeline.is_colour) for frame in frames)
         frames = dropwhile(lambda frame: isinstance(see(self._pipeline, frame), Capture), frames)
         next(frames, None)
         self.step = Step.TESTING
         for frame in one_presentation(self._pipeline, frames):
-            with self._office.recognizer() as recognizer:
+            with self._office.recognizer(self._model) as recognizer:
                 if recognizer.verify(self.person.id, frame.image):
                     return Step.MATCHED
         return Step.NOT_MATCHED

@@ -1,7 +1,7 @@
 """What every request can reach: the home, the running terminal, and a recognizer for uploads."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Lock
@@ -26,12 +26,16 @@ FRESH_FOR = {"status": 0.5, "preview": 0.1}  # seconds, so that many clients cos
 
 class Office:
     def __init__(
-        self, home: Path, settings: Settings, model: str = "palm", cropped: bool = False
+        self,
+        home: Path,
+        settings: Settings,
+        models: Sequence[str] = ("palm",),
+        cropped: bool = False,
     ) -> None:
-        self.home, self.settings, self.model, self.cropped = home, settings, model, cropped
+        self.home, self.settings, self.models, self.cropped = home, settings, models, cropped
         self.sessions = Sessions()
         self.enrolment: LiveEnrolment | None = None
-        self._recognizer: Recognizer | None = None
+        self._recognizers: dict[str, Recognizer] = {}
         self._heard: dict[str, tuple[float, Any]] = {}
         self._asking, self._recognising = Lock(), Lock()
 
@@ -39,16 +43,17 @@ class Office:
         return closing(Database(self.home, create=False))
 
     @contextmanager
-    def recognizer(self) -> Iterator["Recognizer"]:
-        """One upload at a time, which bounds the memory. The model is loaded for the first."""
+    def recognizer(self, modality: str | None = None) -> Iterator["Recognizer"]:
+        """One upload at a time, which bounds the memory. A model is loaded for the first."""
         from edge_runtime.recognizer import Recognizer
 
+        model = modality or self.models[0]
         with self._recognising:
-            if not self._recognizer:
-                self._recognizer = Recognizer.load(
-                    self.home, self.settings, self.model, self.cropped
+            if model not in self._recognizers:
+                self._recognizers[model] = Recognizer.load(
+                    self.home, self.settings, model, self.cropped
                 )
-            yield self._recognizer
+            yield self._recognizers[model]
 
     def terminal(self) -> Client:
         if not (client := Client.connect(self.home)):

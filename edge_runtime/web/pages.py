@@ -14,9 +14,10 @@ from edge_runtime.operations.accounts import TOKEN, TOKEN_SCOPES
 from edge_runtime.operations.events import localised, make_filter
 from edge_runtime.store import events
 from edge_runtime.store.accounts import Accounts, Scope
+from edge_runtime.store.active import read_active
 from edge_runtime.store.database import Database
 from edge_runtime.store.events import LAST_NUMBER, Filter
-from edge_runtime.web.api.common import Text, ThePerson
+from edge_runtime.web.api.common import Modality, Text, ThePerson
 from edge_runtime.web.api.events import Number, TheFilter
 from edge_runtime.web.api.people import Offset
 from edge_runtime.web.api.upkeep import list_models
@@ -31,7 +32,7 @@ ROWS = 50
 RECENT = 10
 ROUTINE = [kind.value for kind in (Kind.UNLOCKED, Kind.OPENED, Kind.CLOSED, Kind.LOCKED)]
 REMEDIES: dict[str, str] = {hint: f"They should {advice}." for hint, advice in ADVICE.items()} | {
-    Refusal.NOT_RECOGNISED: "A stranger, or a hand that is not enrolled.",
+    Refusal.NOT_RECOGNISED: "A stranger, or a hand or face that is not enrolled.",
     Refusal.UNKNOWN_CARD: "The card is on nobody's record.",
     Refusal.NOBODY_NAMED: "The palm or the card comes first.",
     Refusal.WRONG_PIN: "If they have forgotten it, give them a new one.",
@@ -91,10 +92,22 @@ def person(request: Request, person: ThePerson, office: TheOffice, rules: TheRul
 
 @router.get("/enrol")
 def enrol(
-    request: Request, office: TheOffice, people: ThePeople, rules: TheRules, person: Text = ""
+    request: Request,
+    office: TheOffice,
+    people: ThePeople,
+    rules: TheRules,
+    person: Text = "",
+    model: Modality = None,
 ) -> Response:
-    found, is_simulated = people.get(person), _is_simulated(office)
-    return render(request, "enrol", person=found, groups=rules.groups(), is_simulated=is_simulated)
+    return render(
+        request,
+        "enrol",
+        person=people.get(person),
+        groups=rules.groups(),
+        is_simulated=_is_simulated(office),
+        has_faces=read_active(people.database, "face") is not None,
+        model=model or ("face" if office.models[0] == "face" else None),
+    )
 
 
 @router.get("/access")

@@ -46,4 +46,4 @@ if __name__ == "__main__":
     orders = messages.receive(link)
     assert isinstance(orders, messages.Orders)
     Thread(target=_end_with, args=[link], daemon=True).start()
-    serve(Office(Path(orders.home), orders.settings, orders.model, orders.cropped), listener)
+    serve(Office(Path(orders.home), orders.settings, orders.models, orders.cropped), listener)

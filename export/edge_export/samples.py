@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from edge_export.detector import read_detector
 from edge_runtime.capture.images import read_image
 from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.errors import InputError
@@ -17,8 +19,14 @@ from edge_runtime.domain.results import Retry
 from edge_runtime.domain.settings import Settings
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.modalities import load_modality
+from edge_runtime.modalities.face import modality as face
+from edge_runtime.modalities.face.align import FRAMINGS
+from edge_runtime.modalities.face.detect import Detector
 from edge_runtime.modalities.image import WholeImages
 from edge_runtime.simulation import camera, rig
+
+if TYPE_CHECKING:
+    from edge_export.convert.bundles import Contents
 
 DRAWN = 8
 
@@ -36,15 +44,30 @@ class Reading:
     settings: Settings = field(default_factory=Settings)
     cropped: bool = False
     progress: Progress = no_progress
+    detector: Path | None = None  # for faces: where YuNet is, unless it is to come from the hub
+    framing: str = "arcface"
 
     @cached_property
     def shipped(self) -> Bundle | None:
-        """Whose graphs find and judge this modality's samples."""
         return Bundle.shipped(self.modality)
 
     @cached_property
     def sampler(self) -> Sampler:
+        if self.modality == "face":
+            return face.Faces(Detector(self._yunet), FRAMINGS[self.framing])
         return load_modality(self.shipped) if self.shipped else WholeImages()
+
+    def equip(self, contents: "Contents") -> None:
+        """Give a bundle what finds and judges this modality's samples."""
+        if self.modality == "face":
+            contents.preprocessing = {"stages": face.STAGES_VERSION, "framing": self.framing}
+            contents.add_asset("detector", "detector.onnx", self._yunet)
+        elif self.shipped:
+            contents.borrow(self.shipped, {"locate": "locate", "judge": "embed"})
+
+    @cached_property
+    def _yunet(self) -> bytes:
+        return read_detector(self.detector)
 
     def see(self, paths: Sequence[Path], refusals: Counter[str]) -> Iterator[Seen]:
         """The usable images. Why the others are not is counted in `refusals`."""

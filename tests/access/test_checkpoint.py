@@ -4,6 +4,7 @@ import pytest
 
 from edge_runtime.access.checkpoint import Checkpoint
 from edge_runtime.access.rules import Refusal
+from edge_runtime.domain.results import Result
 from edge_runtime.domain.settings import AccessSettings
 from edge_runtime.operations import people, rules
 from edge_runtime.store.database import Database
@@ -48,10 +49,11 @@ def door(database):
             if how in ("swipe", "type"):
                 return checkpoint.entry(directory, which, how == "swipe", clock[0])
             if how == "stranger":
-                return checkpoint.palm(directory, None, None, clock[0])
+                return checkpoint.shown(directory, "palm", Result(None, "no_match"), clock[0])
             person = People(database).one(which)
-            [palm] = [one for one in person.credentials if one.side == how]
-            return checkpoint.palm(directory, person.id, palm.id, clock[0])
+            [shown] = [one for one in person.credentials if how in (one.side, one.modality)]
+            match = Result(None, "match", person_id=person.id, credential_id=shown.id)
+            return checkpoint.shown(directory, shown.modality, match, clock[0])
 
         return lambda *steps: [step(what) for what in steps][-1]
 
@@ -148,3 +150,24 @@ def test_the_duress_palm_opens_and_raises_the_alarm_whatever_the_answer(door, da
     assert (told(usual), usual.is_duress) == ("granted: palm", False)
     assert (told(forced), forced.is_duress) == ("granted: palm", True)
     assert door()(*["stranger"] * 5, "left palm").is_duress
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        (["face all"], "waiting: PIN or card or palm"),
+        (["face all", "face all"], "waiting: PIN or card or palm"),
+        (["face all", "type 1234"], "granted: face and PIN"),
+        (["face all", "right all"], "granted: face and palm"),
+        (["swipe 111", "face all"], "granted: card and face"),
+        (["face card", "swipe 111"], "waiting: face or palm"),
+        (["face card", "type 1234"], "refused: wrong PIN"),
+        (["face nothing else"], f"refused: {Refusal.NO_SECOND_FACTOR}"),
+    ],
+)
+def test_a_face_opens_only_with_something_more_of_the_same_person(door, database, steps, expected):
+    people.add(People(database), "nothing else", people.Edit(groups=("staff",)))
+    for name in ("all", "card", "nothing else"):
+        Templates(database, "face", "").add_credential(People(database).one(name).id, None)
+    assert told(door()(*steps)) == expected
+    assert told(door(face_alone=True)("face nothing else")) == "granted: face"

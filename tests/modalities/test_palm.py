@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from edge_runtime import Hint, Recognizer
 from edge_runtime.domain.errors import InputError
 from edge_runtime.domain.results import Retry
+from edge_runtime.modalities.geometry import Pyramid, Square
 from edge_runtime.modalities.palm.dust import remove_dust
 from edge_runtime.modalities.palm.enhance import ENHANCEMENTS
-from edge_runtime.modalities.palm.geometry import Pyramid, Square
 from edge_runtime.simulation import camera, rig
 
 

@@ -94,7 +94,7 @@ def test_enrol_be_admitted_erase_be_refused(page):
     expect(page.get_by_text("hold the same palm up again")).to_be_visible()
     press(page, "Hand 4")
     expect(page.get_by_text("It matches")).to_be_visible()
-    expect(page.get_by_text("No hand in view")).to_be_visible()
+    expect(page.get_by_text("Nobody in view")).to_be_visible()
     page.wait_for_timeout(2000)  # the door waits for the camera to be clear
 
     go(page, "Today")
@@ -110,7 +110,7 @@ def test_enrol_be_admitted_erase_be_refused(page):
     expect(page.get_by_text("Erased.")).to_be_visible()
     expect(page.get_by_text(NAME)).to_have_count(0)
     go(page, "Set-up")
-    expect(page.get_by_text("No hand in view")).to_be_visible()
+    expect(page.get_by_text("Nobody in view")).to_be_visible()
     page.wait_for_timeout(500)
     go(page, "Today")
     press(page, "Hand 4")

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, field
 
-import cv2
-
-from edge_runtime.capture.images import in_colours
+from edge_runtime.capture.images import to_opencv
 from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.modality import (
     Framing,
@@ -47,7 +45,7 @@ class Embedded:
         if isinstance(picture, Retry):
             return picture
         seen = shaped(picture, self.wanted)
-        record("input", lambda: cv2.cvtColor(in_colours(seen, is_colour=True), cv2.COLOR_RGB2BGR))
+        record("input", lambda: to_opencv(seen))
         template = vector_template(self.network(normalised(seen, self.wanted))[OUTPUT])
         record("embed", None)
         return template

@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.modality import Sample
-from edge_runtime.modalities.palm.geometry import Pyramid, Square
+from edge_runtime.modalities.geometry import Pyramid, Square
 from edge_runtime.modalities.palm.locate import Sighting
 
 CROP_SIZE = 128

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_runtime.domain.arrays import Array, Arrays, Image
 from edge_runtime.inference.engines import Engine
-from edge_runtime.modalities.palm.geometry import Pyramid, Square
+from edge_runtime.modalities.geometry import Pyramid, Square
 
 VIEW_SIZE = 96
 VIEW_SPANS = 4.0  # a later look takes in the palm, the wrist and half of the fingers

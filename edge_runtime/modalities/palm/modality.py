@@ -38,7 +38,7 @@ class Palm:
     descriptor: Engine
     enhance: Callable[[Image], Array]
     index: PalmIndex = field(default_factory=PalmIndex)
-    traits = Traits(most_credentials=2, is_colour=False, has_one_look=True, opens_doors=True)
+    traits = Traits(most_credentials=2, is_colour=False, mix_up_rate=1e-4, door_factor="palm")
 
     def reader(self, framing: Framing) -> Reader:
         if framing.cropped:

@@ -5,15 +5,16 @@ import math
 import cv2
 import numpy as np
 
+from edge_runtime.capture.images import to_opencv
 from edge_runtime.domain.arrays import Array, Image
-from edge_runtime.modalities.palm.geometry import Square
+from edge_runtime.modalities.geometry import Square
 
 SIZE = (384, 384)
 GREEN, RED = (80, 220, 80), (60, 60, 255)
 
 
 def marked(frame: Image, crop: Square, landmarks: Array | None = None) -> Array:
-    picture = cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR)
+    picture = to_opencv(frame)
     pen = math.ceil(max(frame.shape) / 400)
     corners = crop.corners()
     outline = np.stack([corners.real, corners.imag], axis=1).astype(np.int32)

@@ -6,7 +6,7 @@ import numpy as np
 from edge_runtime.capture.images import sparse
 from edge_runtime.domain.arrays import Array, Image
 from edge_runtime.domain.results import Hint
-from edge_runtime.modalities.palm.geometry import Square
+from edge_runtime.modalities.geometry import Square
 
 SMALLEST_CROP = 60  # pixels of the frame: below this, fine veins are lost
 MOST_OUTSIDE = 0.1  # share of the crop

@@ -12,9 +12,9 @@ from edge_runtime.domain.modality import Recorder, Sample, unrecorded
 from edge_runtime.domain.results import Hint, Retry
 from edge_runtime.domain.settings import FixedCrop
 from edge_runtime.inference.engines import Engine
+from edge_runtime.modalities.geometry import Pyramid, Square
 from edge_runtime.modalities.palm import pictures, quality
 from edge_runtime.modalities.palm.crop import CROP_DROP, CROP_SIZE, CROP_SPANS, already_cut, cut
-from edge_runtime.modalities.palm.geometry import Pyramid, Square
 from edge_runtime.modalities.palm.locate import locate
 
 

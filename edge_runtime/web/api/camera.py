@@ -11,7 +11,7 @@ from edge_runtime.domain.errors import ServiceError
 from edge_runtime.domain.people import Person
 from edge_runtime.domain.results import ADVICE, Hint
 from edge_runtime.store.accounts import Scope
-from edge_runtime.web.api.common import Body, make_router
+from edge_runtime.web.api.common import Body, Modality, make_router
 from edge_runtime.web.api.recognition import Terms
 from edge_runtime.web.guard import needing
 from edge_runtime.web.office import Office, TheOffice
@@ -66,7 +66,7 @@ def simulate(visitor: Visitor, office: TheOffice) -> None:
 
 
 @router.post("/api/enrolment", status_code=201, **admin)
-def begin_enrolment(office: TheOffice) -> Progress:
+def begin_enrolment(office: TheOffice, model: Modality = None) -> Progress:
     """Record a palm at the camera. Meanwhile no palm opens the door."""
     from edge_runtime.web.enrolling import LiveEnrolment
 
@@ -74,7 +74,7 @@ def begin_enrolment(office: TheOffice) -> Progress:
         if earlier.is_busy and earlier.owner != author():
             raise ServiceError(f"{earlier.owner} is enrolling someone.")
         earlier.cancel()
-    office.enrolment = LiveEnrolment(office)
+    office.enrolment = LiveEnrolment(office, model)
     return get_enrolment(office)
 
 

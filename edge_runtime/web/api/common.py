@@ -10,9 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from edge_runtime.domain.people import Person
 from edge_runtime.domain.spreadsheet import write_rows
+from edge_runtime.modalities import MODALITIES
 from edge_runtime.web.office import ThePeople
 
 Text = Annotated[str, Field(max_length=500)]
+
+
+# Never a path: a caller may choose only among the active models.
+Modality = Annotated[str | None, Field(pattern=f"^({'|'.join(MODALITIES)})$")]
 
 
 class Body(BaseModel):

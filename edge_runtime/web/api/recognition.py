@@ -14,7 +14,7 @@ from edge_runtime.domain.results import Result
 from edge_runtime.store.accounts import Scope
 from edge_runtime.store.database import Database
 from edge_runtime.store.events import log
-from edge_runtime.web.api.common import Body, Text, ThePerson, make_router
+from edge_runtime.web.api.common import Body, Modality, Text, ThePerson, make_router
 from edge_runtime.web.guard import needing
 from edge_runtime.web.office import TheDatabase, TheOffice
 
@@ -29,6 +29,7 @@ class Terms(Body):
     name: Annotated[Text, Field(description="A new name; or, to add or replace, a name or an ID.")]
     mode: Literal["new", "namesake", "add", "replace"] = "new"
     groups: Annotated[list[Text], Field(max_length=1000, default_factory=list)]
+    model: Modality = None
     consents: Annotated[bool, Field(description="It must be true.")]
     consent: Annotated[Text | None, Field(description="How they consented.")] = None
 
@@ -51,18 +52,24 @@ class Enrolled(BaseModel):
 
 
 @router.post("/api/identify", **needing(Scope.IDENTIFY))
-def identify(image: UploadFile, office: TheOffice, database: TheDatabase) -> Result:
+def identify(
+    image: UploadFile, office: TheOffice, database: TheDatabase, model: Modality = None
+) -> Result:
     """Who is this, if anyone? It says nothing of whether they may pass, and moves no door."""
-    with office.recognizer() as recognizer:
+    with office.recognizer(model) as recognizer:
         return _logged(recognizer.identify(_pixels(recognizer, image)), image, database)
 
 
 @router.post("/api/people/{person_id}/verify", **needing(Scope.IDENTIFY))
 def verify(
-    person: ThePerson, image: UploadFile, office: TheOffice, database: TheDatabase
+    person: ThePerson,
+    image: UploadFile,
+    office: TheOffice,
+    database: TheDatabase,
+    model: Modality = None,
 ) -> Result:
     """Is this that person? It moves no door."""
-    with office.recognizer() as recognizer:
+    with office.recognizer(model) as recognizer:
         return _logged(recognizer.verify(person.id, _pixels(recognizer, image)), image, database)
 
 
@@ -70,8 +77,8 @@ def verify(
 def enrol(
     upload: Annotated[Upload, Form(media_type="multipart/form-data")], office: TheOffice
 ) -> Enrolled:
-    """Enrol someone from images of their palms."""
-    with office.recognizer() as recognizer:
+    """Enrol someone from images of their palms, or of their face."""
+    with office.recognizer(upload.model) as recognizer:
         done = upload.enrol(recognizer, (_pixels(recognizer, image) for image in upload.images))
     return Enrolled(
         person=done.person, left_out=[f"{image}: {hint}" for image, hint in done.retries]

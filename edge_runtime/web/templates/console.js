@@ -149,7 +149,7 @@ if (viewer) repeat(100, async () => {
     one("img", viewer).src = seen.picture;
     one("svg", viewer).setAttribute("viewBox", `0 0 ${seen.width} ${seen.height}`);
     one("polygon", viewer).setAttribute("points", seen.outline.join(" "));
-    say(seen.advice ?? (seen.outline.length ? "Palm found" : "No hand in view"));
+    say(seen.advice ?? (seen.outline.length ? "Found" : "Nobody in view"));
     seen.saturated = Math.round(100 * seen.saturated);
     seen.exposure_ms = seen.exposure_us && (seen.exposure_us / 1000).toFixed(1);
     for (const figure of all("[data-measure]")) figure.textContent = seen[figure.dataset.measure] ?? "–";

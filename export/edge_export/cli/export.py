@@ -59,6 +59,7 @@ def _size(text: str) -> tuple[int, int]:
 )
 @click.option("--data", default=UNSTATED, help="What it was trained on, for the manifest.")
 @click.option("--terms", default=UNSTATED, help="The terms of its use, for the manifest.")
+@shared.detector
 @options.cropped
 @click.option("--config", type=options.FILE, help="Settings with a fixed crop.")
 @options.as_json
@@ -75,6 +76,7 @@ def export(
     min_cosine: float,
     data: str,
     terms: str,
+    detector: Path | None,
     cropped: bool,
     config: Path | None,
     as_json: bool,
@@ -83,12 +85,12 @@ def export(
     """Turn a trained model into a verified bundle.
 
     MODEL is a .pt2, .onnx or .tflite file, or MODULE:FUNCTION or FILE.py:FUNCTION, which builds a
-    PyTorch network.
+    PyTorch network. The word face stands for the recommended face model, dlib's ResNet.
     """
     shared.check_new(out)
     from edge_export.convert.inputs import Wishes
     from edge_export.convert.variants import Aims
-    from edge_export.recipes import embedding
+    from edge_export.recipes import dlib_face, embedding
 
     request = embedding.Request(
         model,
@@ -101,5 +103,12 @@ def export(
         Aims(precision, min_cosine),
         manifest.Training(data, terms, f"edgeid export {Path(model).name}"),
     )
-    reading = shared.reading(modality, config, cropped)
-    shared.report(embedding.export(request, reading, out, shared.remark), as_json)
+    recipe, reading = embedding.export, shared.reading(modality, config, cropped, detector)
+    if model == "face":
+        if request.wishes != Wishes() or output or reference:
+            raise click.UsageError("The model face has its own input and output.")
+        recipe, reading = (
+            dlib_face.export,
+            shared.reading("face", config, cropped, detector, "dlib"),
+        )
+    shared.report(recipe(request, reading, out, shared.remark), as_json)

@@ -13,11 +13,17 @@ if TYPE_CHECKING:
     from edge_export.convert.bundles import Published
     from edge_export.samples import Reading
 
-NEEDED = ("torch", "litert_torch", "onnx", "onnxruntime", "onnxscript", "safetensors", "matplotlib")
+NEEDED = ("torch", "litert_torch", "onnxruntime", "onnxscript", "matplotlib", "sklearn", "pywt")
 NAMED_LAYERS = 5
 
 out = click.option(
     "--out", type=click.Path(path_type=Path), required=True, help="The new bundle's folder."
+)
+detector = click.option(
+    "--detector",
+    type=click.Path(path_type=Path, exists=True),
+    envvar="EDGEID_DETECTOR",
+    help="For faces: YuNet's file or folder. [default: from the Hugging Face hub]",
 )
 
 
@@ -43,14 +49,20 @@ def check_new(folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
 
 
-def reading(modality: str, config: Path | None, cropped: bool) -> "Reading":
+def reading(
+    modality: str,
+    config: Path | None,
+    cropped: bool,
+    detector: Path | None,
+    framing: str = "arcface",
+) -> "Reading":
     from edge_export.samples import Reading
     from edge_runtime.cli.output import progress
     from edge_runtime.domain.config import load_settings
     from edge_runtime.domain.settings import Settings
 
     settings = load_settings(config.parent, config) if config else Settings()
-    return Reading(modality, settings, cropped, progress)
+    return Reading(modality, settings, cropped, progress, detector, framing)
 
 
 def report(published: "Published", as_json: bool) -> None:
@@ -82,7 +94,7 @@ def report(published: "Published", as_json: bool) -> None:
                 notes.append(
                     f"{file} keeps {len(kept)} in float: {', '.join(kept[:NAMED_LAYERS])}{more}"
                 )
-    if not as_json:
+    if published.variants and not as_json:
         say_table(table)
     for note in notes:
         remark(note)

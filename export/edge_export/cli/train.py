@@ -19,6 +19,7 @@ APPLYING = {  # the options that each kind of run takes, by its network and whet
     ("palmnet", True): DATA | CLASSIFIER | {"blocks", "expansion"},
     ("shufflenet", False): CLASSIFIER,
     ("shufflenet", True): DATA | CLASSIFIER,
+    ("face-wavelet", True): {"kernel", "cropped", "detector"},
 }
 
 
@@ -31,7 +32,11 @@ def _blocks(text: str) -> tuple[int, ...]:
 @click.command(cls=shared.NeedsExtra, context_settings={"show_default": True})
 @click.argument("folder", type=options.FOLDER, required=False)
 @shared.out
-@click.option("--network", type=click.Choice(["palm", "palmnet", "shufflenet"]), default="palm")
+@click.option(
+    "--network",
+    type=click.Choice(["palm", "palmnet", "shufflenet", "face-wavelet"]),
+    default="palm",
+)
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), help="[default: cuda, if present]")
 @click.option("--held-out", type=click.IntRange(2), help="How many identities not to train on.")
@@ -47,6 +52,13 @@ def _blocks(text: str) -> tuple[int, ...]:
 @click.option("--width", type=click.Choice(["0.5", "1", "1.0", "2", "2.0"]), default="0.5")
 @click.option("--blocks", type=_blocks, default="2,4,1", metavar="A,B,C", help="palmnet's stages.")
 @click.option("--expansion", type=click.IntRange(1, 8), default=3, help="palmnet's blocks.")
+@click.option(
+    "--kernel",
+    type=click.Choice(["linear", "quadratic", "polynomial", "rbf", "sigmoid"]),
+    default="polynomial",
+    help="face-wavelet's SVM.",
+)
+@shared.detector
 @options.cropped
 @click.option("--config", type=options.FILE, help="Settings with a fixed crop.")
 @options.as_json
@@ -59,20 +71,23 @@ def train(
     as_json: bool,
     **chosen: Any,
 ) -> None:
-    """Train a palm model on FOLDER, or on synthetic hands.
+    """Train a model on FOLDER, or on synthetic hands.
 
-    FOLDER has a sub-folder of images for each palm. With it, the palm network is fine-tuned from
-    the shipped one. If a run is interrupted, the same command resumes it.
+    FOLDER has a sub-folder of images for each palm or person. With it, the palm network is
+    fine-tuned from the shipped one. If a run is interrupted, the same command resumes it.
     """
+    if (network, bool(folder)) not in APPLYING:
+        raise click.UsageError(f"--network {network} needs a FOLDER.")
     context = click.get_current_context()
     for name in chosen.keys() - APPLYING[network, bool(folder)]:
-        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
             kind = f"--network {network} {'with' if folder else 'without'} a FOLDER"
             raise click.UsageError(f"--{name.replace('_', '-')} does not apply to {kind}.")
     shared.check_new(out)
     from edge_export.recipes.training import Plan, carry_out
 
-    reading = shared.reading("palm", chosen.pop("config"), chosen.pop("cropped"))
+    modality = "face" if network == "face-wavelet" else "palm"
+    reading = shared.reading(modality, *map(chosen.pop, ("config", "cropped", "detector")))
     taken = {name: chosen[name] for name in sorted(chosen.keys() & APPLYING[network, bool(folder)])}
     plan = Plan(network, folder, seed, taken)
     shared.report(carry_out(plan, reading, out, device, shared.remark), as_json)

@@ -14,7 +14,7 @@ from edge_export.convert.variants import Variant, Yardstick
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.disk import drafting
 from edge_runtime.inference.bundle import Bundle
-from edge_runtime.inference.manifest import FORMAT, Manifest, ModelInput, Training
+from edge_runtime.inference.manifest import FORMAT, Calibration, Manifest, ModelInput, Training
 from edge_runtime.inference.self_test import self_test
 
 REFERENCE_FILE = "reference.npz"
@@ -28,9 +28,11 @@ class Contents:
     training: Training
     preprocessing: dict[str, str | int] = field(default_factory=dict)
     input: ModelInput | None = None
+    calibration: Calibration | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     variants: dict[str, list[Variant]] = field(default_factory=dict)
     _graphs: dict[str, dict[str, str]] = field(default_factory=dict)
+    _assets: dict[str, str] = field(default_factory=dict)
     _reference: dict[str, Array] = field(default_factory=dict)
     _cosines: dict[str, float] = field(default_factory=dict)
 
@@ -46,6 +48,9 @@ class Contents:
         for variant, cosine in zip(variants, cosines[:, best], strict=True):
             file = self._add_graph(role, variant.name, variant.content)
             self._cosines[file] = round(float(cosine), 5)
+
+    def add_asset(self, role: str, file: str, content: bytes) -> None:
+        self._assets[role], self.files[file] = file, content
 
     def borrow(self, lender: Bundle, roles: Mapping[str, str]) -> None:
         """Take another bundle's graphs, given their roles here and there."""
@@ -74,7 +79,9 @@ class Contents:
             sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
             training=self.training,
             reference_cosines=self._cosines,
+            assets=self._assets,
             input=self.input,
+            calibration=self.calibration,
         )
         Bundle(folder, manifest).save_manifest()
         return Bundle.load(folder)

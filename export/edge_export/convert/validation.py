@@ -8,11 +8,12 @@ from edge_export.convert.source import ExportError
 from edge_export.samples import Reading
 from edge_runtime.domain.errors import InputError
 from edge_runtime.evaluation import protocol
-from edge_runtime.evaluation.calibrate import cautious, check_enough, fit_tail
+from edge_runtime.evaluation.calibrate import check_enough, fit_tail
 from edge_runtime.evaluation.dataset import Item, acquire
 from edge_runtime.evaluation.protocol import Evaluation
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.inference.manifest import Calibration
+from edge_runtime.matching.tails import cautious
 from edge_runtime.pipeline import Pipeline
 
 TOLERATED = 0.001  # of EER, added by quantising, where the data could tell even less apart
@@ -51,7 +52,7 @@ class Validation:
 
     def measure(self, bundle: Bundle) -> Errors:
         rates: dict[str, float] = {}
-        calibration, limit, can_calibrate = None, 1.0, True
+        calibration, limit, can_calibrate = bundle.manifest.calibration, 1.0, True
         for variant in sorted(bundle.manifest.graphs["embed"]):  # which puts float first
             evaluation = self.evaluate(replace(bundle, variant=variant))
             rate = rates[variant] = evaluation.comparisons.equal_error().mean_error
@@ -63,7 +64,7 @@ class Validation:
                     f"{rate:.2%}. Ask for more with --min-cosine, or use --precision float."
                 )
             try:
-                tail = fit_tail(evaluation, self.name, is_cosine=bool(bundle.manifest.input))
+                tail = fit_tail(evaluation, self.name, is_cosine=bundle.manifest.scores_cosines)
                 calibration = cautious(tail, calibration)
             except InputError:
                 if self.must_calibrate:

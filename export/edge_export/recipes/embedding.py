@@ -19,8 +19,6 @@ from edge_runtime.evaluation.dataset import list_items
 from edge_runtime.inference.manifest import ModelInput, Training
 from edge_runtime.modalities.embedding.tensor import to_tensor
 
-BORROWED = {"locate": "locate", "judge": "embed"}  # roles here, and in the shipped bundle
-
 
 @dataclass(frozen=True)
 class Request:
@@ -34,13 +32,19 @@ class Request:
     aims: Aims
     training: Training
 
+    def checked_validation(self, reading: Reading) -> Validation | None:
+        if not self.validation:
+            return None
+        validation = Validation(
+            self.validation.resolve().name, list_items(self.validation), reading
+        )
+        validation.check_size()
+        return validation
+
 
 def export(request: Request, reading: Reading, out: Path, remark: Remark) -> Published:
     """Whatever can refuse quickly comes before the conversion."""
-    validation = None
-    if folder := request.validation:
-        validation = Validation(folder.resolve().name, list_items(folder), reading)
-        validation.check_size()
+    validation = request.checked_validation(reading)
     source = load_source(request.model, request.weights, request.output)
     wanted = settle(source, request.wishes)
     remark(f"The model's input: {describe(wanted)}.")
@@ -60,8 +64,7 @@ def add_embedding(
     contents: Contents, source: Source, inputs: Array, reading: Reading, aims: Aims, remark: Remark
 ) -> None:
     assert contents.input
-    if reading.shipped:
-        contents.borrow(reading.shipped, BORROWED)
+    reading.equip(contents)
     drawn = np.stack([to_tensor(picture, contents.input) for picture in drawn_pictures()])
     contents.add("embed", source, make_variants(source, inputs, aims, remark), drawn)
 

@@ -14,11 +14,11 @@ import torch
 from edge_export.convert.bundles import Contents, Published, publish
 from edge_export.convert.source import ExportError, Remark
 from edge_export.networks.palmnet import palmnet, shufflenet
-from edge_export.recipes import classifier, fine_tuned, palm
+from edge_export.recipes import classifier, face_wavelet, fine_tuned, palm
 from edge_export.samples import Reading
 from edge_export.training.classifying import model_input
 from edge_export.training.loop import Run
-from edge_export.training.people import People, from_folder, synthetic
+from edge_export.training.people import People, from_folder, read_identities, synthetic
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,9 @@ def carry_out(
     plan: Plan, reading: Reading, out: Path, device: str | None, remark: Remark
 ) -> Published:
     """Checkpoints lie beside `out` until it is written, so the same call resumes a run."""
+    if plan.folder and plan.network == "face-wavelet":  # it takes seconds, and needs no loop
+        faces, kernel = read_identities(plan.folder, reading, remark), plan.options["kernel"]
+        return publish(face_wavelet.build(faces, kernel, reading, plan.command, remark), out)
     if device == "cuda" and not torch.cuda.is_available():
         raise ExportError("PyTorch finds no CUDA device. Use --device cpu.")
     people = _people(plan, reading, remark)

@@ -37,23 +37,28 @@ class People:
         return "No outside data or weights went into it, so no outside terms apply."
 
 
-def from_folder(
-    folder: Path, reading: Reading, seed: int, held_out: int | None, remark: Remark
-) -> People:
-    items = {item.path: item for item in list_items(folder)}
-    if len(items) > MOST_IMAGES:
+def read_identities(folder: Path, reading: Reading, remark: Remark) -> dict[str, list[Seen]]:
+    """Those with two usable images or more."""
+    owners = {item.path: item.identity for item in list_items(folder)}
+    if len(owners) > MOST_IMAGES:
         raise ExportError(f"{folder} has over {MOST_IMAGES:,} images. Train on a part of it.")
     refusals: Counter[str] = Counter()
     images = defaultdict(list)
-    for seen in reading.see(list(items), refusals):
-        images[items[seen.path].identity].append(seen)
+    for seen in reading.see(list(owners), refusals):
+        images[owners[seen.path]].append(seen)
     if refusals:
         advice = " If they are crops, add --cropped." if not reading.cropped else ""
-        remark(f"Left out: {told(refusals)}.{advice * (refusals.total() > len(items) / 2)}")
-    names = [name for name, own in images.items() if len(own) > 1]
-    training, others = _split(names, seed, held_out)
+        remark(f"Left out: {told(refusals)}.{advice * (refusals.total() > len(owners) / 2)}")
+    return {name: own for name, own in images.items() if len(own) > 1}
+
+
+def from_folder(
+    folder: Path, reading: Reading, seed: int, held_out: int | None, remark: Remark
+) -> People:
+    images = read_identities(folder, reading, remark)
+    training, others = _split(list(images), seed, held_out)
     name = folder.resolve().name
-    unseen = [item for item in items.values() if item.identity in others]
+    unseen = [item for item in list_items(folder) if item.identity in others]
     return People(
         [images[one] for one in training],
         [images[one] for one in others],

@@ -38,7 +38,7 @@ class Pyramid:
     """A frame and its halvings, made on demand, so that views of any size are free of aliasing."""
 
     def __init__(self, frame: Image) -> None:
-        self.shape = frame.shape
+        self.shape = frame.shape[:2]
         self._levels = [frame]
 
     def centred(self, side: float) -> Square:
@@ -58,8 +58,8 @@ class Pyramid:
         return cv2.warpAffine(self._level(level), matrix, (size, size), None, flags, border)
 
     def _level(self, level: int) -> Image:
-        while len(self._levels) <= level and min(self._levels[-1].shape) > 1:
-            height, width = (side // 2 for side in self._levels[-1].shape)
+        while len(self._levels) <= level and min(self._levels[-1].shape[:2]) > 1:
+            height, width = (side // 2 for side in self._levels[-1].shape[:2])
             even = self._levels[-1][: 2 * height, : 2 * width]
             self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
         return self._levels[min(level, len(self._levels) - 1)]
