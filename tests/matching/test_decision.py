@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from edge_runtime.inference.manifest import Calibration
-from edge_runtime.matching.decision import LEAD_ALLOWANCE, Evidence, Policy
+from edge_runtime.matching.decision import Evidence, Policy
 from edge_runtime.matching.gallery import Search
 
 TAIL = Calibration(score=0.2, rate=0.01, scale=0.01, default_rate=1e-4, lowest_rate=1e-6, source="")
@@ -47,7 +47,7 @@ def test_raising_everyone_s_scores_does_not_open_the_door():
     attempts = 0.3 + strangers(np.random.default_rng(0), (TRIALS, 30))
     policy = Policy(TAIL, 1e-3)
     accepted = np.mean([Evidence(policy).add(search(scores)) is not None for scores in attempts])
-    assert accepted < 1.4 * LEAD_ALLOWANCE * policy.rate
+    assert accepted < 1.4 * TAIL.lead_allowance * policy.rate
 
 
 def test_several_fair_looks_prove_what_one_cannot():
