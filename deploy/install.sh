@@ -45,7 +45,7 @@ system_packages() {
     local package wanted=(python3-venv) missing=()
     if is_pi; then wanted+=(python3-picamera2 python3-lgpio); fi
     for package in "${wanted[@]}"; do
-        dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+        [[ $(dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null) == *'ok installed' ]] ||
             missing+=("$package")
     done
     [ ${#missing[@]} = 0 ] && return
@@ -69,7 +69,7 @@ build_release() {
         "${source[@]}" "${pins[@]}"
     "$release/bin/python" -P -c 'import edge_runtime.service.watch'
     if is_pi; then "$release/bin/python" -c 'import picamera2'; fi
-    cp -r "$CHECKOUT/systemd" "$release/"
+    cp -R "$CHECKOUT/systemd" "$release/"
 }
 
 prepare_state() {

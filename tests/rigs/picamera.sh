@@ -9,5 +9,5 @@ packages=$ROOT/usr/local/lib/python3.13/dist-packages
 install=("$PYTHON" -m pip install --quiet --no-deps --target "$packages")
 "${install[@]}" picamera2==0.3.38 PiDNG piexif videodev2 libarchive-c tqdm
 "${install[@]}" --python-version 3.13 --only-binary :all: simplejpeg OpenEXR
-cp -r "$hands"/00[1-4] "$WORK/"
+cp -R "$hands"/00[1-4] "$WORK/"
 boot trixie with_picamera.py
