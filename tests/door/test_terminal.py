@@ -53,7 +53,7 @@ def test_a_second_factor_and_the_duress_palm(site, edgeid, saved):
 def test_the_lights_give_the_hints(site):
     site.enrol("member", 1)
     site.start()
-    site.show(np.pad(hand(1)[::2, ::2], ((120, 120), (160, 160)), "edge"))
+    site.show(np.pad(hand(1)[::4, ::4], ((180, 180), (240, 240)), "edge"))
     until(lambda: len(site.history("amber")) > 4)
     assert until(lambda: site.events("refused")) == [("refused", None, "too far")]
     assert not site.pulses()
