@@ -113,7 +113,7 @@ def export(edgeid, shop, tmp_path):
         result = edgeid(
             "export", model, "--calibration", calibration, "--out", out, "--json", *options
         )
-        assert [path.name for path in out.parent.iterdir()] == ["bundle"] * (result.exit_code == 0)
+        assert [path.name for path in out.parent.glob("*")] == ["bundle"] * (result.exit_code == 0)
         result.files, result.out = [row["file"] for row in result.rows], out
         return result
 
