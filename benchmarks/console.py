@@ -95,13 +95,6 @@ def main():
                 ]
                 middle, shown = statistics.median(times), path.replace(who, "ID")
                 print(f"{middle:5.1f} ms, slowest {max(times):5.1f}: {shown}")
-            Image.fromarray(hand(MEMBER)).save(upload := BytesIO(), "png")
-            answers = [
-                client.post("/api/identify", files={"image": upload.getvalue()}) for _ in range(20)
-            ]
-            assert answers[-1].json()["person"] == "member"
-            middle = statistics.median(one.elapsed.total_seconds() for one in answers)
-            print(f"identify: {1000 * middle:.1f} ms")
 
         quiet = hand_to_relay(site, PRESENTATIONS)
         with (site.folder / "requests").open("w") as log:
@@ -114,6 +107,15 @@ def main():
         for name, delays in (("quiet", quiet), ("busy", busy)):
             middle, high = 1000 * np.percentile(delays, [50, 99])
             print(f"hand to relay, {name}: median {middle:.1f} ms, 99th percentile {high:.1f} ms")
+
+        with logged_in(url) as client:  # last, as the first upload loads a second recognizer
+            Image.fromarray(hand(MEMBER)).save(upload := BytesIO(), "png")
+            answers = [
+                client.post("/api/identify", files={"image": upload.getvalue()}) for _ in range(20)
+            ]
+            assert answers[-1].json()["person"] == "member"
+            middle = statistics.median(one.elapsed.total_seconds() for one in answers)
+            print(f"identify: {1000 * middle:.1f} ms; {megabytes(site)}")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from edge_runtime.door.messages import Orders
 from edge_runtime.door.spawn import spawn
 
 MODULE = "edge_runtime.web.process"
+# Or glibc would keep a password hash's 19 MB for each thread that has ever made one.
+THRIFT = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "262144"}
 LOOK_EVERY = 0.1  # seconds
 RESTART_AFTER = 3
 
@@ -38,7 +40,7 @@ class Console:
         if not self._running and select.select([self._listener], [], [], 0)[0]:
             self._next_look = now + RESTART_AFTER
             with suppress(OSError):  # short of memory: the door matters more
-                self._running = spawn(MODULE, self._orders, self._listener.fileno())
+                self._running = spawn(MODULE, self._orders, self._listener.fileno(), **THRIFT)
 
     def close(self) -> None:
         self._stop()

@@ -10,10 +10,11 @@ from edge_runtime.door.messages import Orders
 
 
 def spawn(
-    module: str, orders: Orders, *shared: int
+    module: str, orders: Orders, *shared: int, **variables: str
 ) -> tuple["subprocess.Popen[bytes]", socket.socket]:
     """Its arguments are its end of the link, on which the orders wait, and the `shared` files."""
     ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    environment = {**os.environ, **variables}
     with theirs:
         descriptors = [theirs.fileno(), *shared]
         process = subprocess.Popen(
@@ -21,7 +22,7 @@ def spawn(
             stdin=subprocess.DEVNULL,
             pass_fds=descriptors,
             start_new_session=True,  # so that Ctrl-C reaches the door process alone
-            env={name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"},
+            env={name: value for name, value in environment.items() if name != "NOTIFY_SOCKET"},
         )
         messages.send(ours, orders)
     return process, ours
