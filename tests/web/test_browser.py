@@ -93,6 +93,7 @@ def test_enrol_be_admitted_erase_be_refused(page):
     page.keyboard.press("Enter")
     expect(page.get_by_text("hold the same palm up again")).to_be_visible()
     press(page, "Hand 4")
+    expect(page.get_by_text("Found", exact=True)).to_be_visible()  # the preview lags the match
     expect(page.get_by_text("It matches")).to_be_visible()
     expect(page.get_by_text("Nobody in view")).to_be_visible()
     page.wait_for_timeout(2000)  # the door waits for the camera to be clear
