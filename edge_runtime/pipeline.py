@@ -34,7 +34,7 @@ class Pipeline:
     def same_subject(self, comparisons: int) -> float:
         """The score from which the best of these pairs, offered as one person's, is taken to be."""
         rate = self.modality.traits.mix_up_rate
-        return 0 if rate == 1 else self.policy.calibration.threshold(rate / comparisons)
+        return 0 if rate == 1 else self.policy.alike(comparisons, rate)
 
     def capture(self, frame: Image, record: Recorder = unrecorded) -> Capture | Retry:
         sample = self.modality.reader(self.framing).feed(frame, record)

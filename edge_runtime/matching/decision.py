@@ -33,9 +33,9 @@ class Policy:
     def threshold(self, comparisons: int) -> float:
         return self.calibration.threshold(self.rate / self._counted(comparisons))
 
-    def alike(self, comparisons: int = 1) -> float:
+    def alike(self, comparisons: int, rate: float = MIX_UP_RATE) -> float:
         """The score from which the best of `comparisons` pairs shows one and the same subject."""
-        return self.calibration.threshold(MIX_UP_RATE / comparisons)
+        return self.calibration.threshold(rate / comparisons)
 
     def chance(self, search: Search) -> float:
         """How often a stranger would do as well as the nearest person, by the worse of two tests.
