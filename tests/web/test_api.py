@@ -164,10 +164,11 @@ def test_the_door_through_the_api(site, served, edgeid):
     site.press_exit()
     served("PUT", "/api/door/lockdown", b'{"on": false}')
     served("POST", "/api/door/unlock")
-    until(lambda: site.pulses() == 2)
+    until(lambda: site.pulses() == 2 and site.events("granted"))
 
     site.processes()[2].kill()
     assert site.present(hand(1))[0] == "granted"
+    until(lambda: site.status()["counts"].get("granted") == 2)
     families = {
         one.name: one.samples for one in text_string_to_metric_families(served("GET", "/metrics"))
     }
