@@ -9,15 +9,15 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from edge_runtime.capture.files import is_video
-from edge_runtime.capture.images import read_image, to_image, to_opencv
+from edge_runtime.capture.files import Clip, expand, is_video
+from edge_runtime.capture.images import to_image
 from edge_runtime.capture.sources import video_frames
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.config import load_settings
-from edge_runtime.domain.errors import EnrolmentError, ModelChangedError
+from edge_runtime.domain.errors import EnrolmentError, InputError, ModelChangedError
 from edge_runtime.domain.home import find_home
-from edge_runtime.domain.modality import Recorder, unrecorded
+from edge_runtime.domain.modality import Capture, Recorder, unrecorded
 from edge_runtime.domain.people import Person, tidy_name
 from edge_runtime.domain.results import Hint, Outcome, Result, Retry
 from edge_runtime.domain.settings import Settings
@@ -32,10 +32,15 @@ from edge_runtime.registry import Registry
 from edge_runtime.terminal.loop import Loop
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Probe: TypeAlias = PathLike | Array | Iterable[Array] | Clip | Capture
 
 
 class Recognizer:
-    """A model and a store. An image is a path, or a grey or RGB array. Threads take turns."""
+    """A model and a store. Threads take turns.
+
+    An image is a path, or a grey or RGB array. Where the model takes sets, it is a video, a folder,
+    or any iterable of arrays.
+    """
 
     def __init__(self, home: Path, pipeline: Pipeline, *, follows: bool = False) -> None:
         pipeline.policy  # noqa: B018 - a model that cannot decide is refused now, not at a door
@@ -97,16 +102,12 @@ class Recognizer:
             )
             return Enrolment(person, tuple(gathering.retries), tuple(gathering.errors))
 
-    def identify(
-        self, image: PathLike | Array, *, top: int = 0, record: Recorder = unrecorded
-    ) -> Result:
+    def identify(self, image: Probe, *, top: int = 0, record: Recorder = unrecorded) -> Result:
         """Who is this, if anyone? With `top`, the result also lists that many nearest people."""
         with self._lock:
             return self._judge(image, None, top, record)
 
-    def verify(
-        self, name: str, image: PathLike | Array, *, record: Recorder = unrecorded
-    ) -> Result:
+    def verify(self, name: str, image: Probe, *, record: Recorder = unrecorded) -> Result:
         """Is this the named person?"""
         with self._lock:
             return self._judge(image, self.registry().people.one(name).id, 0, record)
@@ -138,33 +139,45 @@ class Recognizer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _judge(
-        self, image: PathLike | Array, claimed: str | None, top: int, record: Recorder
-    ) -> Result:
-        registry, is_colour = self.registry(), self.pipeline.is_colour
+    def _judge(self, probe: Probe, claimed: str | None, top: int, record: Recorder) -> Result:
+        registry = self.registry()
         registry.follow()
-        if isinstance(image, np.ndarray):
-            source, frame = None, to_image(image, is_colour=is_colour)
-        elif is_video(Path(image)):
-            loop = Loop(registry, claimed=claimed, top=top)
-            return _first_decision(
-                loop.run(video_frames(Path(image), is_colour=is_colour)), os.fspath(image)
-            )
-        else:
-            source, frame = os.fspath(image), read_image(image, is_colour=is_colour)
-        record("frame", lambda: to_opencv(frame))
-        capture = self.pipeline.capture(frame, record)
-        if isinstance(capture, Retry):
-            return Result(source, Outcome.RETRY, hint=capture.hint)
-        evidence = Evidence(self.pipeline.policy)
-        try:
-            return registry.judge(
-                capture.template, source, evidence, claimed=claimed, top=top, record=record
-            )
-        except ModelChangedError:
-            if not registry.follow():
-                raise
-            return self._judge(image, claimed, top, record)
+        source = os.fspath(probe.path) if isinstance(probe, Clip) else None
+        if isinstance(probe, str | os.PathLike):
+            source, probe = os.fspath(probe), self._one_clip(Path(probe))
+        if isinstance(probe, Clip) and is_video(probe.path) and not self.pipeline.sets:
+            frames = video_frames(probe.path, is_colour=self.pipeline.is_colour)
+            return _first_decision(Loop(registry, claimed=claimed, top=top).run(frames), source)
+        capture = self._capture(probe, record)
+        while isinstance(capture, Capture):
+            evidence = Evidence(self.pipeline.policy)
+            try:
+                return registry.judge(
+                    capture.template, source, evidence, claimed=claimed, top=top, record=record
+                )
+            except ModelChangedError:
+                if not registry.follow():
+                    raise
+                capture = self.pipeline.describe(capture.sample)
+        return Result(source, Outcome.RETRY, hint=capture.hint)
+
+    def _one_clip(self, path: Path) -> Clip:
+        clip, *others = self.pipeline.clips(expand([path]) if self.pipeline.sets else [path])
+        if others:
+            raise InputError(f"{path} holds {1 + len(others)} sets. Give one, such as {clip.path}.")
+        return clip
+
+    def _capture(
+        self, probe: Clip | Capture | Array | Iterable[Array], record: Recorder
+    ) -> Capture | Retry:
+        pipeline = self.pipeline
+        if isinstance(probe, Clip):
+            return pipeline.read(probe, record)
+        if isinstance(probe, Capture):
+            return pipeline.describe(probe.sample, record)
+        images = _several(probe) if pipeline.sets else [probe]
+        frames = (to_image(np.asarray(one), is_colour=pipeline.is_colour) for one in images)
+        return pipeline.capture_all(frames, record)
 
 
 def _several(images: Offered | Iterable[Offered]) -> Iterable[Offered]:
@@ -174,7 +187,7 @@ def _several(images: Offered | Iterable[Offered]) -> Iterable[Offered]:
     return [images] if isinstance(images, str) or not isinstance(images, Iterable) else images
 
 
-def _first_decision(results: Iterator[Result], source: str) -> Result:
+def _first_decision(results: Iterator[Result], source: str | None) -> Result:
     """A video is one attempt, so it gets the answer to its first usable presentation."""
     answer = Result(source, Outcome.RETRY, hint=Hint.NO_HAND)
     for answer in results:

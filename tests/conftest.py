@@ -112,3 +112,14 @@ def site(home, tmp_path):
     """A door with a fake camera and simulated pins. Its terminal is yet to be started."""
     with Site(home, tmp_path / "hardware") as site:
         yield site
+
+
+@pytest.fixture
+def played(edgeid, capfd):
+    """played(recording, *options): what `edgeid run` answers, from a process of its own."""
+
+    def play(recording, *options):
+        edgeid("run", "--source", recording, "--json", *options)
+        return [json.loads(line) for line in capfd.readouterr().out.splitlines()]
+
+    return play

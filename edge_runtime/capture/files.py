@@ -4,12 +4,20 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from edge_runtime.capture.images import IMAGE_SUFFIXES
 from edge_runtime.domain.errors import InputError
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".h264", ".mjpeg"}
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+
+
+class Clip(NamedTuple):
+    """One input: an image, a video, or images of one folder that make a set."""
+
+    path: Path
+    files: tuple[Path, ...]
 
 
 def is_video(path: Path) -> bool:
@@ -36,6 +44,16 @@ def expand(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
             raise InputError(f"{path} holds no images or videos.")
         files += found
     return files
+
+
+def clips_of(files: Iterable[Path], *, as_sets: bool) -> list[Clip]:
+    """A video stands alone. So does an image, unless those of each folder are to make a set."""
+    if not as_sets:
+        return [Clip(file, (file,)) for file in files]
+    sets: dict[Path, list[Path]] = {}
+    for file in files:
+        sets.setdefault(file if is_video(file) else file.parent, []).append(file)
+    return [Clip(path if len(own) > 1 else own[0], tuple(own)) for path, own in sets.items()]
 
 
 def identities_in(folder: Path) -> dict[str, list[Path]]:

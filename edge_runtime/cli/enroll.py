@@ -17,12 +17,14 @@ from edge_runtime.cli.output import describe, progress, say, say_json
 from edge_runtime.cli.sources import recorded_frames
 from edge_runtime.domain.author import author
 from edge_runtime.domain.errors import EnrolmentError, InputError, PersonError
+from edge_runtime.domain.modality import Capture
 from edge_runtime.domain.settings import is_camera
+from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.enrol import Enrolment
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.service.api import Client
 from edge_runtime.service.borrowing import borrowed_frames
-from edge_runtime.terminal.live import one_presentation
+from edge_runtime.terminal.live import record
 
 
 @click.command()
@@ -69,7 +71,9 @@ def enroll(
     with Recognizer.open(**opening) as recognizer, ExitStack() as stack:
         if folder:
             sys.exit(_enroll_all(recognizer, folder, mode, as_json))
-        offered: Iterable[Path | Frame] = paths or _live(recognizer, name or "", source, yes, stack)
+        offered: Iterable[Path | Frame | Capture] = paths or _live(
+            recognizer, name or "", source, yes, stack
+        )
         with progress(None, "frames", None) as bar:
             enrolment = recognizer.enroll(name or "", offered, **mode, tick=bar.update)
         sys.exit(_report(enrolment, recognizer, as_json))
@@ -92,26 +96,26 @@ def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_j
 
 def _live(
     recognizer: Recognizer, name: str, source: str | None, yes: bool, stack: ExitStack
-) -> list[Frame]:
+) -> list[Frame | Capture]:
     """One presentation, from the running terminal's camera if there is one."""
     pipeline = recognizer.pipeline
-    thing = pipeline.bundle.manifest.modality
-    say(f"Show one {thing} to the camera, and move a little.", err=True)
+    kind = MODALITIES[pipeline.bundle.manifest.modality]
+    say(f"{kind.invitation.capitalize()}.", err=True)
     if not source and (terminal := Client.connect(recognizer.home)):
         frames = borrowed_frames(stack.enter_context(terminal), author())
-        recorded = list(one_presentation(pipeline, frames))
+        recorded = record(pipeline, frames)
         if not yes:  # the door may be out of sight, and anyone can put up a hand
-            question = f"A {thing} was recorded. Was it {name}'s, and do they consent?"
+            question = f"A {kind.noun} was recorded. Was it {name}'s, and do they consent?"
             click.confirm(question, abort=True, err=True)
         return recorded
     source = source or pipeline.settings.camera.source
     if is_camera(source):
         with closing(Feed(source, pipeline.settings, is_colour=pipeline.is_colour)) as feed:
-            return list(one_presentation(pipeline, feed.frames(), feed.meter))
+            return record(pipeline, feed.frames(), feed.meter)
     readable = (
         one for one in recorded_frames(source, pipeline.is_colour) if isinstance(one, Frame)
     )
-    return list(one_presentation(pipeline, readable))
+    return record(pipeline, readable)
 
 
 def _report(enrolment: Enrolment, recognizer: Recognizer, as_json: bool) -> int:

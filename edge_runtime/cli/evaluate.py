@@ -60,7 +60,7 @@ def evaluate(
         )
     bundle = bundle.with_enhancement(enhance) if enhance else bundle
     pipeline = Pipeline.load(bundle, load_settings(find_home(home), config), cropped=cropped)
-    items = list_items(folder, enroll, probe)
+    items = list_items(folder, enroll, probe, as_sets=bool(pipeline.sets))
     acquired = [acquire(pipeline, item) for item in progress(items, "reading", len(items))]
     for one in acquired:
         if one.is_unreadable:
@@ -80,9 +80,7 @@ def evaluate(
         with private_file(report) as file:
             file.write(render_report(folder.resolve().name, pipeline, evaluation, rows))
     if calibrate:
-        measured = fit_tail(
-            evaluation, folder.resolve().name, is_cosine=bundle.manifest.scores_cosines
-        )
+        measured = fit_tail(evaluation, folder.resolve().name)
         calibration = cautious(measured, bundle.manifest.calibration)
         bundle.with_manifest(calibration=calibration).save_manifest()
         say(f"Calibrated {bundle.folder} on {measured.source}.", err=True)

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import click
 
-from edge_runtime.capture.files import expand
+from edge_runtime.capture.files import Clip, expand
 from edge_runtime.cli import options
 from edge_runtime.cli.explain import Explanation
 from edge_runtime.cli.output import progress, say_result
@@ -34,13 +35,15 @@ def identify(
 ) -> None:
     """Say who is in each image or video, if anyone. A folder stands for all that it holds.
 
+    For gait and image sets, the images of one folder are one input.
+
     Exits with 0 if all matched, 1 if some did not, and 2 after an error.
     """
     with Recognizer.open(**opening) as recognizer:
         recognizer.registry()
         _answer_all(
-            paths,
-            lambda path, record: recognizer.identify(path, top=top, record=record),
+            _inputs(recognizer, paths),
+            lambda clip, record: recognizer.identify(clip, top=top, record=record),
             explain,
             as_json,
             top,
@@ -63,45 +66,51 @@ def verify(
     with Recognizer.open(**opening) as recognizer:
         person = recognizer.registry().people.one(name)
         _answer_all(
-            paths,
-            lambda path, record: recognizer.verify(person.id, path, record=record),
+            _inputs(recognizer, paths),
+            lambda clip, record: recognizer.verify(person.id, clip, record=record),
             explain,
             as_json,
         )
 
 
+def _inputs(recognizer: Recognizer, paths: Sequence[Path]) -> list[Clip | Result]:
+    """In order. Images that are given side by side may make a set."""
+    inputs: list[Clip | Result] = []
+    for is_folder, run in groupby(paths, Path.is_dir):
+        for group in ([path] for path in run) if is_folder else [list(run)]:
+            try:
+                inputs += recognizer.pipeline.clips(expand(group))
+            except InputError as error:
+                inputs.append(_failed(group[0], error))
+    return inputs
+
+
 def _answer_all(
-    paths: Sequence[Path],
-    ask: Callable[[Path, Recorder], Result],
+    inputs: Sequence[Clip | Result],
+    ask: Callable[[Clip, Recorder], Result],
     explain: Path | None,
     as_json: bool,
     top: int = 0,
 ) -> None:
-    inputs: list[Path | Result] = []
-    for path in paths:
-        try:
-            inputs += expand([path])
-        except InputError as error:
-            inputs.append(_failed(path, error))
     # On a terminal, the results themselves show the progress.
     is_silent = len(inputs) > LONG_BATCH and not sys.stdout.isatty()
     status = 0
     for number, item in enumerate(
         progress(inputs, "images", None) if is_silent else inputs, start=1
     ):
-        if isinstance(item, Path):
-            record = Explanation(explain / f"{number}-{item.stem}") if explain else unrecorded
+        if isinstance(item, Clip):
+            record = Explanation(explain / f"{number}-{item.path.stem}") if explain else unrecorded
             item = _answer(ask, item, record)
         say_result(item, as_json=as_json, top=top)
         status = max(status, EXIT_STATUS[item.outcome])
     sys.exit(status)
 
 
-def _answer(ask: Callable[[Path, Recorder], Result], path: Path, record: Recorder) -> Result:
+def _answer(ask: Callable[[Clip, Recorder], Result], clip: Clip, record: Recorder) -> Result:
     try:
-        return ask(path, record)
+        return ask(clip, record)
     except InputError as error:
-        return _failed(path, error)
+        return _failed(clip.path, error)
 
 
 def _failed(path: Path, error: InputError) -> Result:

@@ -1,8 +1,8 @@
-"""What a modality provides: a reader, an encoder and an index."""
+"""What a modality provides: a reader or a collector, an encoder and an index."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from edge_runtime.domain.arrays import Array, Arrays, Image
 from edge_runtime.domain.results import Retry
@@ -23,6 +23,7 @@ class Traits:
     # How often an enrolment may take two people's images for one's. At 1, nothing is checked.
     mix_up_rate: float
     door_factor: str | None  # what it counts as at a door: a palm, a face, or nothing
+    kept: int = 5  # samples of one credential, from one enrolment
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,32 @@ class Entry(NamedTuple):
 
 class Reader(Protocol):
     def feed(self, frame: Image, record: Recorder = unrecorded) -> Sample | Retry:
-        """Take the next frame of a presentation."""
+        """Find the subject in one frame."""
+
+
+class Collector(Protocol):
+    """Makes one sample of many frames, in constant memory."""
+
+    @property
+    def is_full(self) -> bool:
+        """More frames would add little, so a live loop need not wait for them."""
+
+    def feed(self, frame: Image, record: Recorder = unrecorded) -> Retry | None:
+        """Take the next frame, or say why not."""
+
+    def take(self, record: Recorder = unrecorded) -> Capture | Retry:
+        """What the frames since the last call come to."""
 
 
 class Index(Protocol):
+    @property
+    def scores_cosines(self) -> bool:
+        """Such scores crowd against 1, which a calibration must know."""
+
+    @property
+    def shortlist(self) -> int:
+        """How many of the templates that rank best are worth scoring."""
+
     def rank(self, probe: Template, keys: Array) -> Array:
         """A rough likeness to each row of `keys`, good enough to draw up a shortlist."""
 
@@ -89,6 +112,13 @@ class Index(Protocol):
         self, probe: Template, references: Sequence[Template], record: Recorder = unrecorded
     ) -> Array:
         """The likeness to each reference, from 0 to 1. Each depends on that pair alone."""
+
+
+@runtime_checkable
+class SetIndex(Protocol):
+    """An index that can also take one person's templates together."""
+
+    def score_set(self, probe: Template, references: Sequence[Template]) -> float: ...
 
 
 class Sampler(Protocol):
@@ -103,8 +133,22 @@ class Sampler(Protocol):
         """What a plain embedding model is shown of the sample, if the sample is good enough."""
 
 
-class Modality(Sampler, Protocol):
+class Encoder(Protocol):
+    @property
+    def traits(self) -> Traits: ...
+
     @property
     def index(self) -> Index: ...
 
     def encode(self, sample: Sample, record: Recorder = unrecorded) -> Template | Retry: ...
+
+
+class Modality(Sampler, Encoder, Protocol):
+    """One frame makes a sample."""
+
+
+@runtime_checkable
+class SetModality(Encoder, Protocol):
+    """Many frames make a sample: a video, or a folder of images, is one input."""
+
+    def collector(self, framing: Framing) -> Collector: ...

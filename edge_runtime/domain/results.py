@@ -22,6 +22,10 @@ class Hint(StrEnum):
     NO_FACE = "no face"
     TURNED_AWAY = "turned away"
     SEVERAL_FACES = "several faces"
+    NO_WALKER = "no walker"
+    SHORT_WALK = "walk too short"
+    TWO_WALKERS = "two walkers"
+    FEW_VIEWS = "too few views"
     BLANK = "blank"
     UNLIT = "not lit by the lamp"
 
@@ -37,6 +41,10 @@ ADVICE = {
     Hint.NO_FACE: "look at the camera",
     Hint.TURNED_AWAY: "turn towards the camera",
     Hint.SEVERAL_FACES: "be alone in the picture",
+    Hint.NO_WALKER: "walk past the camera, in view from head to foot",
+    Hint.SHORT_WALK: "take several steps, in view from head to foot",
+    Hint.TWO_WALKERS: "walk past alone",
+    Hint.FEW_VIEWS: "give a folder or a video that shows it from several sides",
     Hint.BLANK: "the image shows nothing",
     Hint.UNLIT: "show a real hand, out of direct sunlight",
 }
@@ -50,7 +58,7 @@ class Retry:
 
     @property
     def is_empty(self) -> bool:
-        return self.hint in (Hint.NO_HAND, Hint.NO_FACE, Hint.BLANK)
+        return self.hint in (Hint.NO_HAND, Hint.NO_FACE, Hint.NO_WALKER, Hint.BLANK)
 
 
 @dataclass(frozen=True)

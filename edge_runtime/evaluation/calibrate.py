@@ -9,12 +9,12 @@ FEWEST_IDENTITIES = 40
 FEWEST_PAIRS = 10_000
 
 
-def fit_tail(evaluation: Evaluation, name: str, *, is_cosine: bool = False) -> Calibration:
+def fit_tail(evaluation: Evaluation, name: str) -> Calibration:
     """The tail as measured, with no allowance."""
     impostor = evaluation.comparisons.impostor
     identities = len({item.identity for item in evaluation.references})
     check_enough(name, identities, len(impostor))
-    return tail_of(impostor, name, identities, is_cosine=is_cosine)
+    return tail_of(impostor, name, identities, is_cosine=evaluation.scores_cosines)
 
 
 def check_enough(name: str, identities: int, impostor_pairs: int) -> None:

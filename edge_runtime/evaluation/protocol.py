@@ -38,6 +38,7 @@ class Evaluation:
     references: list[Item]
     scores: Array  # probes x references; NaN where they are the same file
     open_set: OpenSet | None  # None for a model with no calibration
+    scores_cosines: bool
 
     @property
     def failure_to_acquire(self) -> Rate:
@@ -91,7 +92,7 @@ def evaluate(
         pool.shutdown(cancel_futures=True)
     can_decide = pipeline.bundle.manifest.calibration is not None
     open_set = _open_set(index, pipeline.policy, acquired, progress) if can_decide else None
-    return Evaluation(acquired, probes, references, scores, open_set)
+    return Evaluation(acquired, probes, references, scores, open_set, index.scores_cosines)
 
 
 def _check_pairs(acquired: Sequence[Acquired], probes: list[Item], references: list[Item]) -> None:

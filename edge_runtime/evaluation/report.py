@@ -8,7 +8,6 @@ import cv2
 import jinja2
 import numpy as np
 
-from edge_runtime.capture.images import read_image
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.results import Retry
 from edge_runtime.evaluation.dataset import Item
@@ -34,11 +33,9 @@ def render_report(
     title: str, pipeline: Pipeline, evaluation: Evaluation, figures: list[Figure]
 ) -> str:
     def picture(item: Item) -> str:
-        frame = read_image(item.path, is_colour=pipeline.is_colour)
-        sample = pipeline.modality.reader(pipeline.framing).feed(frame)
-        if isinstance(sample, Retry):
+        if isinstance(capture := pipeline.read(item.clip), Retry):
             return ""
-        image = sample.arrays["image"]
+        image = capture.sample.arrays["image"]
         shown = cv2.equalizeHist(image) if image.ndim == 2 else image[..., ::-1]
         return base64.b64encode(cv2.imencode(".jpg", shown)[1].tobytes()).decode()
 

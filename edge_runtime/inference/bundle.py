@@ -5,6 +5,7 @@ import io
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -17,6 +18,8 @@ from edge_runtime.inference.manifest import FORMAT, Manifest
 
 MANIFEST_FILE = "manifest.json"
 SHIPPED = Path(__file__).parent.parent / "bundles"
+
+Recipe = TypeVar("Recipe", bound=msgspec.Struct)
 
 
 @dataclass(frozen=True)
@@ -101,8 +104,22 @@ class Bundle:
 
     def reference(self) -> Arrays:
         """For each role: an input as `role`, and the source model's outputs as `role.output`."""
-        with np.load(io.BytesIO(self.read(self.manifest.reference))) as arrays:
+        return self.arrays(self.manifest.reference) if self.manifest.reference else {}
+
+    def arrays(self, file: str) -> Arrays:
+        with np.load(io.BytesIO(self.read(file))) as arrays:
             return dict(arrays)
+
+    def preprocessing(self, kind: type[Recipe]) -> Recipe:
+        try:
+            return msgspec.convert(self.manifest.preprocessing, kind)
+        except msgspec.ValidationError as error:
+            raise BundleError(f"{self.folder / MANIFEST_FILE}: preprocessing: {error}.") from error
+
+    def check_stages(self, version: int, key: str = "stages") -> None:
+        """A modality raises its version with any change to its code that alters a template."""
+        if self.manifest.preprocessing.get(key) != version:
+            raise BundleError(f"{self.folder} was made for another version of edgeid.")
 
     def read(self, file: str) -> bytes:
         path = self.folder / file

@@ -28,6 +28,8 @@ class Calibration(msgspec.Struct, frozen=True, omit_defaults=True):
     # The lead over the next person is a second line of defence, so it gets this much more rate.
     lead_allowance: Annotated[float, msgspec.Meta(ge=1)] = 10
     fewest_comparisons: Annotated[int, msgspec.Meta(ge=1)] = 1  # a smaller gallery counts as this
+    # If it has been measured, a person's templates are also matched as a set, less this much.
+    set_allowance: Annotated[float, msgspec.Meta(ge=0)] | None = None
 
     def threshold(self, rate: float) -> float:
         """The score that strangers pass in `rate` of single comparisons."""
@@ -93,19 +95,15 @@ class Training(msgspec.Struct, frozen=True):
 class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     format: int
     modality: str
-    preprocessing: dict[str, str | int]
+    preprocessing: dict[str, str | int | float]
     graphs: dict[str, dict[str, FileName]]  # role -> variant -> file, the preferred variant first
-    reference: FileName
     sha256: dict[FileName, str]
     training: Training
+    reference: FileName | None = None  # for the graphs' self-test
     assets: dict[str, FileName] = {}  # role -> a file that no engine of ours runs
     reference_cosines: dict[FileName, float] = {}  # what each graph reached on it at export
     input: ModelInput | None = None  # if `embed` is a plain embedding model
     calibration: Calibration | None = None
-
-    @property
-    def scores_cosines(self) -> bool:
-        return bool(self.input or "fit" in self.assets)
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

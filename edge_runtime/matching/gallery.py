@@ -1,17 +1,16 @@
 """Everyone's keys in memory: shortlist by key, then score the shortlist in detail."""
 
+import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 
 from edge_runtime.domain.arrays import Array
-from edge_runtime.domain.modality import Entry, Index, Recorder, Template, unrecorded
+from edge_runtime.domain.modality import Entry, Index, Recorder, SetIndex, Template, unrecorded
 
-SHORTLIST = 4  # templates: one person's best two, and rivals
-PER_PERSON = 2
 CACHED_DETAILS = 1024  # about 10 MB of palms
 
 
@@ -31,22 +30,26 @@ class Search:
 
 class Gallery:
     def __init__(self, index: Index, fetch: Callable[[int], Template]) -> None:
-        self._index = index
+        self._index, self._sets = index, index if isinstance(index, SetIndex) else None
         self._fetch = lru_cache(CACHED_DETAILS)(fetch)
         self._ids: list[int] = []
         self._owners: list[str] = []
-        self._keys: Array = np.empty((0, 0), np.int8)
+        self._rows: dict[str, list[int]] = {}
+        self._room: Array = np.empty((0, 0), np.int8)  # the keys, and rows to spare
 
-    def update(self, changed: Collection[str], entries: Sequence[Entry]) -> None:
-        """Forget the `changed` people, then learn `entries`."""
-        kept = [row for row, owner in enumerate(self._owners) if owner not in changed]
-        keys = [self._keys if len(kept) == len(self._ids) else self._keys[kept]] if kept else []
-        if len(kept) < len(self._ids):
-            self._fetch.cache_clear()
-        keys += [entry.key[None] for entry in entries]
-        self._keys = np.concatenate(keys) if keys else self._keys[:0].copy()
-        self._ids = [self._ids[row] for row in kept] + [entry.template_id for entry in entries]
-        self._owners = [self._owners[row] for row in kept] + [entry.person_id for entry in entries]
+    def update(self, changed: Iterable[str], entries: Iterable[Entry]) -> None:
+        """Forget the `changed` people, then learn `entries`. Nobody else's rows are copied."""
+        for owner in changed:
+            for row in sorted(self._rows.pop(owner, ()), reverse=True):
+                self._remove(row)
+        for template_id, owner, key in entries:
+            row, owner = len(self._ids), sys.intern(owner)
+            if row == len(self._room):
+                self._grow(len(key))
+            self._room[row] = key
+            self._ids.append(template_id)
+            self._owners.append(owner)
+            self._rows.setdefault(owner, []).append(row)
 
     def search(
         self,
@@ -62,7 +65,7 @@ class Gallery:
         """
         if self._ids in ([], [without]):
             return Search({}, 0, claimed)
-        own = [row for row, owner in enumerate(self._owners) if owner == claimed] if claimed else []
+        own = self._rows.get(claimed or "", [])
         rows = sorted({*own, *self._shortlist(probe, people, without)})
         record("shortlist", None)
         scores = self._index.score(probe, [self._fetch(self._ids[row]) for row in rows], record)
@@ -71,18 +74,41 @@ class Gallery:
         for score, row in sorted(zip(scores.tolist(), rows, strict=True), reverse=True):
             best.setdefault(self._owners[row], score)
             templates.setdefault(self._owners[row], self._ids[row])
+        if self._sets:
+            for owner, score in best.items():
+                ids = [self._ids[row] for row in self._rows[owner] if self._ids[row] != without]
+                best[owner] = max(score, self._sets.score_set(probe, [*map(self._fetch, ids)]))
+            best = dict(sorted(best.items(), key=lambda item: -item[1]))
         return Search(best, len(own if claimed else self._ids), claimed, templates)
+
+    def _remove(self, row: int) -> None:
+        """The last row takes its place."""
+        last, template_id, owner = len(self._ids) - 1, self._ids.pop(), self._owners.pop()
+        if row != last:
+            self._room[row], self._ids[row], self._owners[row] = (
+                self._room[last],
+                template_id,
+                owner,
+            )
+            self._rows[owner][self._rows[owner].index(last)] = row
+        self._room[last] = 0
+        self._fetch.cache_clear()
+
+    def _grow(self, width: int) -> None:
+        """Rows that have never been written take no memory."""
+        keys, self._room = self._room, np.empty((2 * len(self._room) + 64, width), np.int8)
+        self._room[: len(keys)] = keys.reshape(-1, width)
 
     def _shortlist(self, probe: Template, people: int, without: int | None) -> list[int]:
         rows: list[int] = []
-        taken: Counter[str] = Counter()
-        for row in _best_first(self._index.rank(probe, self._keys)):
+        taken, length = Counter[str](), self._index.shortlist
+        for row in _best_first(self._index.rank(probe, self._room[: len(self._ids)])):
             owner = self._owners[row]
-            allowed = PER_PERSON if len(rows) < SHORTLIST else 1
+            allowed = length // 2 if len(rows) < length else 1
             if taken[owner] < allowed and self._ids[row] != without:
                 taken[owner] += 1
                 rows.append(row)
-            if len(rows) >= SHORTLIST and len(taken) >= people:
+            if len(rows) >= length and len(taken) >= people:
                 break
         return rows
 

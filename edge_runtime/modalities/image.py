@@ -1,5 +1,7 @@
 """Whole images, for an embedding model that names no modality."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from PIL import Image as Pillow
 
@@ -19,10 +21,10 @@ from edge_runtime.domain.results import Hint, Retry
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.modalities.embedding.modality import Embedded
 
-KEPT_PIXELS = 1024 * 768  # a larger image is stored at this size, which is ample for any model
 
-
+@dataclass(frozen=True)
 class WholeImages:
+    kept_pixels: int = 1024 * 768  # a larger image is stored at this size, ample for any model
     traits = Traits(most_credentials=1, is_colour=True, mix_up_rate=1, door_factor=None)
 
     def reader(self, framing: Framing) -> Reader:
@@ -32,7 +34,7 @@ class WholeImages:
         if is_blank(frame):
             return Retry(Hint.BLANK)
         height, width = frame.shape[:2]
-        scale = (KEPT_PIXELS / (height * width)) ** 0.5
+        scale = (self.kept_pixels / (height * width)) ** 0.5
         if scale >= 1:
             return Sample({"image": frame.copy()})
         size = max(1, round(width * scale)), max(1, round(height * scale))

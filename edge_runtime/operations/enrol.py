@@ -11,7 +11,7 @@ from edge_runtime.operations.gathering import Subject
 from edge_runtime.operations.people import Edit, edit
 from edge_runtime.registry import Registry
 
-MOST_SAMPLES = 15  # of one palm: each more is another chance for strangers
+MOST_ENROLMENTS = 3  # full ones, of one palm: each sample is another chance for strangers
 ATTESTED = "attested by the operator at enrolment"
 
 
@@ -107,8 +107,9 @@ def _credential_for(registry: Registry, person: Person, subject: Subject, mode: 
             held.remove(old)
             is_duress = old.duress
     elif same:
-        if same.samples + len(subject.captures) > MOST_SAMPLES:
-            raise EnrolmentError(f"A {kind} holds at most {MOST_SAMPLES} samples. Use --replace.")
+        most = MOST_ENROLMENTS * registry.pipeline.modality.traits.kept
+        if same.samples + len(subject.captures) > most:
+            raise EnrolmentError(f"A {kind} holds at most {most} samples. Use --replace.")
         return same.id
     elif subject.side and on_side:
         raise EnrolmentError(

@@ -10,7 +10,7 @@ import numpy as np
 
 from edge_runtime.capture.files import expand, is_video
 from edge_runtime.capture.images import to_image
-from edge_runtime.capture.sources import Frame, file_frames
+from edge_runtime.capture.sources import MOST_FRAMES, Frame, file_frames
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.errors import EnrolmentError, InputError
 from edge_runtime.domain.modality import Capture
@@ -18,11 +18,9 @@ from edge_runtime.domain.results import Hint, Retry
 from edge_runtime.matching.sorting import best_of, likenesses, linked_groups
 from edge_runtime.pipeline import Pipeline
 
-Offered: TypeAlias = str | os.PathLike[str] | Array | Frame
+Offered: TypeAlias = str | os.PathLike[str] | Array | Frame | Capture
 
-KEPT = 5  # captures of each palm from one enrolment
 MOST_IMAGES = 200  # all are compared with each other
-MOST_FRAMES = 20_000  # ten minutes of video
 FRAMES_COMPARED = 64  # video is thinned evenly to between half of this and this
 STRAY_FRAMES = 0.1  # a smaller share of the frames that matches no other is a hand in motion
 
@@ -48,10 +46,16 @@ class Gathering:
     _frame_step: int = 1
 
     def take(self, offered: Iterable[Offered], tick: Callable[[], object] = lambda: None) -> None:
+        if self.pipeline.sets:
+            return self._take_sets(list(offered), tick)
         for number, item in enumerate(offered, start=1):
             for frame, is_moving in self._read(item, number):
-                (self._take_frame if is_moving else self._take_image)(frame)
+                if is_moving:
+                    self._take_frame(frame)
+                else:
+                    self._keep(frame.source, self._capture(frame))
                 tick()
+        return None
 
     def subjects(self) -> list[Subject]:
         """What was taken, sorted. It is refused if it cannot all be one person's."""
@@ -66,7 +70,9 @@ class Gathering:
             if group[0] >= len(self._images) and len(group) < STRAY_FRAMES * len(self._frames):
                 continue
             [(side, _)] = Counter(taken[row][1].sample.side for row in group).most_common(1)
-            best = [taken[row][1] for row in best_of(scores, group, KEPT)]
+            best = [
+                taken[row][1] for row in best_of(scores, group, self.pipeline.modality.traits.kept)
+            ]
             subjects.append(Subject(side, best, taken[group[0]][0]))
         if not subjects:
             raise EnrolmentError("No two frames agree. Hold still and try again.")
@@ -79,7 +85,7 @@ class Gathering:
             yield item, True
         elif isinstance(item, np.ndarray):
             yield Frame(to_image(item, is_colour=is_colour), f"image {number}", 0), False
-        else:
+        elif not isinstance(item, Capture):
             for path in expand([item]):
                 try:
                     for frame in file_frames(path, is_colour=is_colour):
@@ -87,14 +93,32 @@ class Gathering:
                 except InputError as error:
                     self.errors.append(str(error))
 
-    def _take_image(self, frame: Frame) -> None:
+    def _take_sets(self, offered: list[Offered], tick: Callable[[], object]) -> None:
+        """Each video is a set, and so are each folder's images, and all the arrays together."""
+        pipeline = self.pipeline
+        for clip in pipeline.clips(
+            expand(one for one in offered if isinstance(one, str | os.PathLike))
+        ):
+            try:
+                self._keep(str(clip.path), pipeline.read(clip))
+            except InputError as error:
+                self.errors.append(str(error))
+            tick()
+        pixels = [one.image if isinstance(one, Frame) else one for one in offered]
+        if arrays := [one for one in pixels if isinstance(one, np.ndarray)]:
+            images = (to_image(one, is_colour=pipeline.is_colour) for one in arrays)
+            self._keep("the images", pipeline.capture_all(images))
+        for one in offered:
+            if isinstance(one, Capture):  # by another pipeline, perhaps of another model
+                self._keep("the camera", pipeline.describe(one.sample))
+
+    def _keep(self, source: str, capture: Capture | Retry) -> None:
         if len(self._images) >= MOST_IMAGES:
             raise EnrolmentError(f"One enrolment takes at most {MOST_IMAGES} images. Five will do.")
-        capture = self._capture(frame)
         if isinstance(capture, Retry):
-            self.retries.append((frame.source, capture.hint))
+            self.retries.append((source, capture.hint))
         else:
-            self._images.append((frame.source, capture))
+            self._images.append((source, capture))
 
     def _take_frame(self, frame: Frame) -> None:
         self._frames_seen += 1

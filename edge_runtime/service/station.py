@@ -18,8 +18,9 @@ from edge_runtime.door.messages import Beat, DoorState, Happened, Orders, Signal
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.service.desk import Desk
 from edge_runtime.service.records import Records
-from edge_runtime.terminal.eyes import Eyes
+from edge_runtime.terminal.eyes import AnyLoop, Eyes
 from edge_runtime.terminal.loop import Loop
+from edge_runtime.terminal.set_loop import SetLoop
 from edge_runtime.terminal.sight import Meter, unmetered
 
 BEAT_EVERY = 0.5  # seconds
@@ -51,12 +52,13 @@ class Station:
         self, stack: ExitStack, meter: Callable[[int], Meter] = lambda _: unmetered
     ) -> Eyes:
         """With every model loaded and its gallery read. `stack` closes them."""
-        orders, loops = self.orders, []
+        orders, loops = self.orders, list[AnyLoop]()
         for place, model in enumerate(orders.models):
             recognizer = Recognizer.load(self.home, orders.settings, model, orders.cropped)
             registry = stack.enter_context(recognizer).registry()
             registry.refresh()
-            loops.append(Loop(registry, meter=meter(place)))
+            is_set = registry.pipeline.sets
+            loops.append(SetLoop(registry) if is_set else Loop(registry, meter=meter(place)))
         return Eyes(loops)
 
     def play(self, eyes: Eyes, frames: Iterable[Frame | InputError]) -> int:
@@ -77,11 +79,11 @@ class Station:
             time.sleep(SETTLING_SECONDS)
         return status
 
-    def answer(self, results: Iterable[tuple[Loop, Result]], now: float, seen: float) -> None:
+    def answer(self, results: Iterable[tuple[AnyLoop, Result]], now: float, seen: float) -> None:
         for loop, result in results:
-            decision = None
-            if self.desk:
-                factor = loop.pipeline.modality.traits.door_factor
+            decision, factor = None, loop.pipeline.modality.traits.door_factor
+            # Beside a model that works the door, one that cannot only notes whom it sees.
+            if self.desk and (factor or len(self.orders.models) == 1):
                 decision = self.desk.shown(result, factor, now, seen)
             else:
                 kind = Kind.IDENTIFIED if result else Kind.NOT_IDENTIFIED
@@ -89,7 +91,7 @@ class Station:
                 self.records.add(Event(kind, reason, result.person_id), result.person)
             self._show(result, decision)
 
-    def beat(self, loop: Loop | None, now: float, overriding: Signal | None = None) -> None:
+    def beat(self, loop: AnyLoop | None, now: float, overriding: Signal | None = None) -> None:
         if self.desk:
             self.desk.tick(now)
         signal, (last, then) = overriding or self._signal(loop, now), self._last_beat
@@ -97,7 +99,7 @@ class Station:
             self._last_beat = signal, time.monotonic()
             self._send(Beat(signal))
 
-    def _signal(self, loop: Loop | None, now: float) -> Signal:
+    def _signal(self, loop: AnyLoop | None, now: float) -> Signal:
         if self.desk and self.desk.checkpoint.is_waiting(now):
             return Signal.WAITING
         if not loop:

@@ -4,13 +4,39 @@ from collections.abc import Iterable, Iterator
 
 from edge_runtime.capture.sources import Frame
 from edge_runtime.domain.errors import EnrolmentError
+from edge_runtime.domain.modality import Capture
 from edge_runtime.domain.results import Hint, Retry
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.terminal.loop import GONE_AFTER
+from edge_runtime.terminal.set_loop import Following
 from edge_runtime.terminal.sight import Meter, see, unmetered
 
 WAIT_SECONDS = 30
 RECORD_SECONDS = 3
+
+
+def record(
+    pipeline: Pipeline, frames: Iterable[Frame], meter: Meter = unmetered
+) -> list[Frame | Capture]:
+    return (
+        [one_set(pipeline, frames)]
+        if pipeline.sets
+        else [*one_presentation(pipeline, frames, meter)]
+    )
+
+
+def one_set(pipeline: Pipeline, frames: Iterable[Frame]) -> Capture:
+    following, deadline, outcome = Following(pipeline), None, None
+    for frame in frames:
+        deadline = deadline or frame.start + WAIT_SECONDS
+        outcome = following.feed(frame.seen_in(is_colour=pipeline.is_colour))
+        if outcome or (following.start is None and frame.start >= deadline):
+            break
+    if not isinstance(outcome := outcome or following.finish(), Capture):
+        raise EnrolmentError(
+            f"The camera saw nothing usable: {outcome.hint if outcome else 'nobody came'}."
+        )
+    return outcome
 
 
 def one_presentation(

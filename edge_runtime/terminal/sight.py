@@ -21,8 +21,7 @@ def unmetered(frame: Frame, sample: Sample | None) -> None:
 
 
 def see(pipeline: Pipeline, frame: Frame, meter: Meter = unmetered) -> Capture | Retry:
-    reader = pipeline.modality.reader(pipeline.framing)
-    sample = reader.feed(frame.image)
+    sample = pipeline.sample(frame.image)
     meter(frame, sample if isinstance(sample, Sample) else None)
     if isinstance(sample, Sample):
         return pipeline.describe(sample) if _answers_lamp(frame, sample) else Retry(Hint.UNLIT)

@@ -1,12 +1,13 @@
 """One enrolment at the terminal's camera: record a palm, save it on consent, then try it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from enum import StrEnum
 from itertools import dropwhile, takewhile
 from threading import Event, Thread, Timer
 
 from edge_runtime.capture.sources import Frame
+from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.author import author
 from edge_runtime.domain.errors import EdgeIdError, EnrolmentError
 from edge_runtime.domain.modality import Capture
@@ -14,7 +15,7 @@ from edge_runtime.domain.people import Person
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.service.borrowing import borrowed_frames
-from edge_runtime.terminal.live import RECORD_SECONDS, one_presentation
+from edge_runtime.terminal.live import RECORD_SECONDS, one_presentation, one_set
 from edge_runtime.terminal.sight import see
 from edge_runtime.web.office import Office
 
@@ -39,7 +40,7 @@ class LiveEnrolment:
     def __init__(self, office: Office, model: str | None) -> None:
         self._office, self._model, self.owner = office, model, author()
         self.step, self.problem = Step.RECORDING, ""
-        self.frames: list[Frame] = []
+        self.frames: list[Frame | Capture] = []
         self.person: Person | None = None
         self._cancelled = Event()
         with office.recognizer(
@@ -57,7 +58,7 @@ class LiveEnrolment:
     def is_busy(self) -> bool:
         return self._thread.is_alive() or self.step is Step.RECORDED
 
-    def save(self, enrol: Callable[[Recognizer, list[Frame]], Person]) -> Person:
+    def save(self, enrol: Callable[[Recognizer, list[Frame | Capture]], Person]) -> Person:
         if self.step is not Step.RECORDED:
             raise EnrolmentError("No palm has been recorded.")
         # The camera first, or a hand that is still there could open the door once it is enrolled.
@@ -96,8 +97,12 @@ class LiveEnrolment:
         return thread
 
     def _record(self, frames: Iterator[Frame]) -> Step:
+        if self._pipeline.sets:
+            self.frames.append(one_set(self._pipeline, frames))
+            return Step.RECORDED
+        began = None
         for frame in one_presentation(self._pipeline, frames):
-            began = self.frames[0].start if self.frames else frame.start
+            began = frame.start if began is None else began
             if frame.start - began >= len(self.frames) * RECORD_SECONDS / SAMPLES:
                 self.frames.append(frame)
             if len(self.frames) == SAMPLES:
@@ -110,11 +115,17 @@ class LiveEnrolment:
         """On a new presentation: the hand that was just recorded would prove nothing."""
         assert self.person
         frames = (frame.seen_in(is_colour=self._pipeline.is_colour) for frame in frames)
-        frames = dropwhile(lambda frame: isinstance(see(self._pipeline, frame), Capture), frames)
-        next(frames, None)
-        self.step = Step.TESTING
-        for frame in one_presentation(self._pipeline, frames):
+        for probe in self._next_presentation(frames):
             with self._office.recognizer(self._model) as recognizer:
-                if recognizer.verify(self.person.id, frame.image):
+                if recognizer.verify(self.person.id, probe):
                     return Step.MATCHED
         return Step.NOT_MATCHED
+
+    def _next_presentation(self, frames: Iterator[Frame]) -> Iterable[Image | Capture]:
+        pipeline = self._pipeline
+        if not pipeline.sets:
+            next(dropwhile(lambda frame: isinstance(see(pipeline, frame), Capture), frames), None)
+        self.step = Step.TESTING
+        if pipeline.sets:
+            return [one_set(pipeline, frames)]
+        return (frame.image for frame in one_presentation(pipeline, frames))

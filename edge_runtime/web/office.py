@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 
 from edge_runtime.domain.errors import ServiceError
 from edge_runtime.domain.settings import Settings
+from edge_runtime.modalities import MODALITIES
 from edge_runtime.service.api import Client
 from edge_runtime.store.database import Database
 from edge_runtime.store.people import People
@@ -38,6 +39,14 @@ class Office:
         self._recognizers: dict[str, Recognizer] = {}
         self._heard: dict[str, tuple[float, Any]] = {}
         self._asking, self._recognising = Lock(), Lock()
+
+    @property
+    def modality(self) -> str:
+        """The leading model's, which may have been given by its name or its path."""
+        from edge_runtime.catalogue import Catalogue
+
+        model = self.models[0]
+        return model if model in MODALITIES else Catalogue(self.home).find(model).manifest.modality
 
     def database(self) -> closing[Database]:
         return closing(Database(self.home, create=False))

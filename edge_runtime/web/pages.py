@@ -10,6 +10,7 @@ from edge_runtime.domain.clock import Clock
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.results import ADVICE
 from edge_runtime.domain.settings import SIMULATED_CAMERA
+from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.accounts import TOKEN, TOKEN_SCOPES
 from edge_runtime.operations.events import localised, make_filter
 from edge_runtime.store import events
@@ -99,14 +100,20 @@ def enrol(
     person: Text = "",
     model: Modality = None,
 ) -> Response:
+    modality = model or office.modality
     return render(
         request,
         "enrol",
         person=people.get(person),
         groups=rules.groups(),
         is_simulated=_is_simulated(office),
-        has_faces=read_active(people.database, "face") is not None,
-        model=model or ("face" if office.models[0] == "face" else None),
+        model=model,
+        modality=modality,
+        kinds={
+            name: kind
+            for name, kind in MODALITIES.items()
+            if name in (modality, *office.models) or read_active(people.database, name)
+        },
     )
 
 

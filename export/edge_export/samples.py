@@ -1,19 +1,21 @@
 """A user's images as the device would sample them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from edge_export.convert.source import Remark
 from edge_export.detector import read_detector
+from edge_runtime.capture.files import identities_in
 from edge_runtime.capture.images import read_image
 from edge_runtime.domain.arrays import Image
 from edge_runtime.domain.errors import InputError
-from edge_runtime.domain.modality import Framing, Sample, Sampler
+from edge_runtime.domain.modality import Framing, Sample, Sampler, SetModality
 from edge_runtime.domain.progress import Progress, no_progress
 from edge_runtime.domain.results import Retry
 from edge_runtime.domain.settings import Settings
@@ -23,6 +25,7 @@ from edge_runtime.modalities.face import modality as face
 from edge_runtime.modalities.face.align import FRAMINGS
 from edge_runtime.modalities.face.detect import Detector
 from edge_runtime.modalities.image import WholeImages
+from edge_runtime.pipeline import Pipeline
 from edge_runtime.simulation import camera, rig
 
 if TYPE_CHECKING:
@@ -55,7 +58,7 @@ class Reading:
     def sampler(self) -> Sampler:
         if self.modality == "face":
             return face.Faces(Detector(self._yunet), FRAMINGS[self.framing])
-        return load_modality(self.shipped) if self.shipped else WholeImages()
+        return cast(Sampler, load_modality(self.shipped)) if self.shipped else WholeImages()
 
     def equip(self, contents: "Contents") -> None:
         """Give a bundle what finds and judges this modality's samples."""
@@ -63,7 +66,8 @@ class Reading:
             contents.preprocessing = {"stages": face.STAGES_VERSION, "framing": self.framing}
             contents.add_asset("detector", "detector.onnx", self._yunet)
         elif self.shipped:
-            contents.borrow(self.shipped, {"locate": "locate", "judge": "embed"})
+            judging = {"locate": "locate", "judge": "embed"} if self.shipped.manifest.graphs else {}
+            contents.borrow(self.shipped, judging)
 
     @cached_property
     def _yunet(self) -> bytes:
@@ -83,6 +87,34 @@ class Reading:
                 refusals[picture.hint] += 1
             elif isinstance(sample, Sample):
                 yield Seen(path, sample, picture)
+
+    def sets_in(
+        self, folder: Path, remark: Remark, modality: SetModality | None = None
+    ) -> dict[str, dict[str, Sample]]:
+        """Each identity's usable sets, by name, as the shipped model or `modality` reads them."""
+        assert self.shipped
+        pipeline = Pipeline.load(self.shipped, self.settings, cropped=self.cropped)
+        pipeline = replace(pipeline, modality=modality or pipeline.modality)
+        refusals: Counter[str] = Counter()
+        sets: dict[str, dict[str, Sample]] = defaultdict(dict)
+        clips = [
+            (identity, clip)
+            for identity, media in identities_in(folder).items()
+            for clip in pipeline.clips(media)
+        ]
+        for identity, clip in self.progress(clips, "reading", len(clips)):
+            try:
+                capture = pipeline.read(clip)
+            except InputError:
+                refusals["unreadable"] += 1
+                continue
+            if isinstance(capture, Retry):
+                refusals[capture.hint] += 1
+            else:
+                sets[identity][str(clip.path.relative_to(folder))] = capture.sample
+        if refusals:
+            remark(f"Left out: {told(refusals)}.")
+        return sets
 
 
 def told(refusals: Counter[str]) -> str:

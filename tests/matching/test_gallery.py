@@ -1,12 +1,14 @@
 import numpy as np
 
 from edge_runtime.domain.modality import Entry, Template
-from edge_runtime.matching.gallery import SHORTLIST, Gallery
+from edge_runtime.matching.gallery import Gallery
 from edge_runtime.matching.sorting import best_of, linked_groups
 
 
 class Nearness:
     """An index of numbers on a line."""
+
+    shortlist = 4
 
     def rank(self, probe, keys):
         return -np.abs(keys[:, 0] - probe.key[0])
@@ -30,7 +32,7 @@ def gallery_of(fetch=at):
 def test_only_the_shortlist_is_read_and_it_includes_a_rival():
     fetched = []
     search = gallery_of(lambda one: fetched.append(one) or at(one)).search(at(33))
-    assert len(fetched) == SHORTLIST
+    assert len(fetched) == Nearness.shortlist
     assert (search.nearest, search.scores["3"], search.comparisons) == ("3", 1, 50)
     assert list(search.scores)[1] == "4"
 

@@ -91,7 +91,7 @@ def test_enrol_be_admitted_erase_be_refused(page):
     expect(form.get_by_label("They agree that")).to_be_focused()
     page.keyboard.press("Space")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("hold the same palm up again")).to_be_visible()
+    expect(page.get_by_text("show the same palm again")).to_be_visible()
     press(page, "Hand 4")
     expect(page.get_by_text("Found", exact=True)).to_be_visible()  # the preview lags the match
     expect(page.get_by_text("It matches")).to_be_visible()

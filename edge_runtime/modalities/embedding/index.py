@@ -1,12 +1,14 @@
 """Templates that are one vector, compared by their cosine."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import simsimd
 
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.modality import Recorder, Template, unrecorded
+from edge_runtime.inference.measures import cosine
 
 
 def vector_template(embedding: Array) -> Template:
@@ -18,6 +20,9 @@ def vector_template(embedding: Array) -> Template:
 
 
 class CosineIndex:
+    scores_cosines = True
+    shortlist = 4
+
     def rank(self, probe: Template, keys: Array) -> Array:
         distances = simsimd.cdist(probe.key[None], keys, metric="cosine", out_dtype="float32")
         return -np.asarray(distances).ravel()
@@ -28,3 +33,15 @@ class CosineIndex:
         vectors = np.array([reference.detail["vector"] for reference in references])
         record("compare", None)
         return np.asarray((vectors @ probe.detail["vector"]).clip(0, 1))
+
+
+@dataclass(frozen=True)
+class CosineSetIndex(CosineIndex):
+    """A person is also the subspace of one dimension through their templates."""
+
+    allowance: float
+
+    def score_set(self, probe: Template, references: Sequence[Template]) -> float:
+        """Averaging takes out noise, which brings strangers nearer too: hence the allowance."""
+        middle = np.sum([reference.detail["vector"] for reference in references], axis=0)
+        return cosine(probe.detail["vector"], middle) - self.allowance * (1 - 1 / len(references))

@@ -18,13 +18,13 @@ from edge_runtime.domain.modality import (
 )
 from edge_runtime.domain.results import Hint, Retry
 from edge_runtime.inference.bundle import Bundle
+from edge_runtime.modalities.embedding.index import CosineIndex, CosineSetIndex
 from edge_runtime.modalities.embedding.modality import Embedded
 from edge_runtime.modalities.face import align, quality
 from edge_runtime.modalities.face.detect import Detector
 from edge_runtime.modalities.geometry import Pyramid
 from edge_runtime.modalities.palm.pictures import marked
 
-# Part of a bundle's fingerprint. Raise it with any change here that alters a template.
 STAGES_VERSION = 1
 CLOSE_UP = align.DLIB.reframed(240, 64, 96)  # a second look, upright, places the landmarks better
 
@@ -71,12 +71,14 @@ class _CropReader:
 
 def load(bundle: Bundle) -> Modality:
     manifest = bundle.manifest
-    framing = align.FRAMINGS.get(str(manifest.preprocessing.get("framing")))
-    if manifest.preprocessing.get("stages") != STAGES_VERSION or not framing:
-        raise BundleError(f"{bundle.folder} was made for another version of edgeid.")
+    bundle.check_stages(STAGES_VERSION)
+    if not (framing := align.FRAMINGS.get(str(manifest.preprocessing.get("framing")))):
+        raise BundleError(f"{bundle.folder} does not say how a face is framed. Export it again.")
     faces = Faces(Detector(bundle.asset("detector")), framing)
     if manifest.input:
-        return Embedded(faces, manifest.input, bundle.engine("embed"))
+        allowance = manifest.calibration.set_allowance if manifest.calibration else None
+        index = CosineIndex() if allowance is None else CosineSetIndex(allowance)
+        return Embedded(faces, manifest.input, bundle.engine("embed"), index)
     from edge_runtime.modalities.face.wavelet import Fit, Wavelet
 
     return Wavelet(faces, Fit.unpack(bundle.asset("fit")))

@@ -22,6 +22,9 @@ LUCK_GROWTH = 4.5  # levels strangers' scores across sensors, sharp and blurred
 
 
 class PalmIndex:
+    scores_cosines = False
+    shortlist = 4  # one person's best two, and rivals
+
     def rank(self, probe: Template, keys: Array) -> Array:
         coarse = probe.detail["coarse"]
         if not probe.detail["located"]:

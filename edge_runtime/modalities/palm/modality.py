@@ -28,7 +28,6 @@ from edge_runtime.modalities.palm.index import PalmIndex
 from edge_runtime.modalities.palm.reader import CropReader, GuidedReader, LocatingReader
 from edge_runtime.modalities.palm.template import make_template
 
-# Part of a bundle's fingerprint. Raise it with any change here that alters a template.
 STAGES_VERSION = 1
 
 
@@ -77,10 +76,8 @@ class Palm:
 
 
 def load(bundle: Bundle) -> Modality:
-    preprocessing = bundle.manifest.preprocessing
-    if preprocessing.get("stages") != STAGES_VERSION:
-        raise BundleError(f"{bundle.folder} was trained for another version of edgeid.")
-    enhancement = str(preprocessing.get("enhancement"))
+    bundle.check_stages(STAGES_VERSION)
+    enhancement = str(bundle.manifest.preprocessing.get("enhancement"))
     if enhancement not in ENHANCEMENTS:
         raise BundleError(f"{enhancement!r} is no enhancement: use {', '.join(ENHANCEMENTS)}.")
     locator, embed = bundle.engine("locate"), bundle.engine("embed")

@@ -35,7 +35,9 @@ def _size(text: str) -> tuple[int, int]:
 @shared.out
 @click.option("--weights", type=options.FILE, help="A state dict or safetensors, for a function.")
 @click.option("--output", metavar="TENSOR", help="The embedding: an output, or a tensor inside.")
-@click.option("--modality", type=click.Choice(list(MODALITIES)), default="image")
+@click.option(
+    "--modality", type=click.Choice(sorted(MODALITIES.keys() - {"image-set"})), default="image"
+)
 @click.option("--size", type=_size, metavar="N|HxW", help="If the model does not declare it.")
 @click.option("--colour", "--color", type=_choice(manifest.Colour), help="[default: rgb or grey]")
 @click.option("--layout", type=_choice(manifest.Layout), help="If the model does not declare it.")
@@ -85,12 +87,13 @@ def export(
     """Turn a trained model into a verified bundle.
 
     MODEL is a .pt2, .onnx or .tflite file, or MODULE:FUNCTION or FILE.py:FUNCTION, which builds a
-    PyTorch network. The word face stands for the recommended face model, dlib's ResNet.
+    PyTorch network. The word face stands for the recommended face model, dlib's ResNet. With
+    --modality gait, it is the gait.safetensors that `edgeid train` wrote.
     """
     shared.check_new(out)
     from edge_export.convert.inputs import Wishes
     from edge_export.convert.variants import Aims
-    from edge_export.recipes import dlib_face, embedding
+    from edge_export.recipes import dlib_face, embedding, gait_bundle
 
     request = embedding.Request(
         model,
@@ -104,9 +107,12 @@ def export(
         manifest.Training(data, terms, f"edgeid export {Path(model).name}"),
     )
     recipe, reading = embedding.export, shared.reading(modality, config, cropped, detector)
-    if model == "face":
-        if request.wishes != Wishes() or output or reference:
-            raise click.UsageError("The model face has its own input and output.")
+    is_ours = model == "face" or modality == "gait"
+    if is_ours and (request.wishes != Wishes() or output or reference):
+        raise click.UsageError(f"The model {model} has its own input and output.")
+    if modality == "gait":
+        recipe = gait_bundle.export_weights
+    elif model == "face":
         recipe, reading = (
             dlib_face.export,
             shared.reading("face", config, cropped, detector, "dlib"),

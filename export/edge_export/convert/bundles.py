@@ -26,7 +26,7 @@ class Contents:
 
     modality: str
     training: Training
-    preprocessing: dict[str, str | int] = field(default_factory=dict)
+    preprocessing: dict[str, str | int | float] = field(default_factory=dict)
     input: ModelInput | None = None
     calibration: Calibration | None = None
     files: dict[str, bytes] = field(default_factory=dict)
@@ -53,8 +53,10 @@ class Contents:
         self._assets[role], self.files[file] = file, content
 
     def borrow(self, lender: Bundle, roles: Mapping[str, str]) -> None:
-        """Take another bundle's graphs, given their roles here and there."""
+        """Take another bundle's assets, and its graphs, given their roles here and there."""
         self.preprocessing = lender.manifest.preprocessing
+        for role, file in lender.manifest.assets.items():
+            self.add_asset(role, file, lender.read(file))
         for role, theirs in roles.items():
             for variant, file in lender.manifest.graphs[theirs].items():
                 self._add_graph(role, variant, lender.read(file))
@@ -65,9 +67,7 @@ class Contents:
             }
 
     def write(self, folder: Path) -> Bundle:
-        archive = io.BytesIO()
-        np.savez_compressed(archive, allow_pickle=False, **self._reference)
-        files = self.files | {REFERENCE_FILE: archive.getvalue()}
+        files = self.files | ({REFERENCE_FILE: archive(self._reference)} if self._graphs else {})
         for name, content in files.items():
             (folder / name).write_bytes(content)
         manifest = Manifest(
@@ -75,7 +75,7 @@ class Contents:
             modality=self.modality,
             preprocessing=self.preprocessing,
             graphs=self._graphs,
-            reference=REFERENCE_FILE,
+            reference=REFERENCE_FILE if self._graphs else None,
             sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
             training=self.training,
             reference_cosines=self._cosines,
@@ -90,6 +90,12 @@ class Contents:
         file = self._graphs.setdefault(role, {})[variant] = f"{role}.{variant}"
         self.files[file] = content
         return file
+
+
+def archive(arrays: Mapping[str, Array]) -> bytes:
+    content = io.BytesIO()
+    np.savez_compressed(content, allow_pickle=False, **arrays)
+    return content.getvalue()
 
 
 @dataclass(frozen=True)

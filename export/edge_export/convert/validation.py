@@ -1,7 +1,7 @@
 """Error rates of each variant on labelled images, and the calibration that suits them all."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from edge_export.convert.source import ExportError
@@ -9,7 +9,7 @@ from edge_export.samples import Reading
 from edge_runtime.domain.errors import InputError
 from edge_runtime.evaluation import protocol
 from edge_runtime.evaluation.calibrate import check_enough, fit_tail
-from edge_runtime.evaluation.dataset import Item, acquire
+from edge_runtime.evaluation.dataset import Acquired, Item, acquire
 from edge_runtime.evaluation.protocol import Evaluation
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.inference.manifest import Calibration
@@ -35,6 +35,7 @@ class Validation:
     items: Sequence[Item]
     reading: Reading
     must_calibrate: bool = True
+    acquire: Callable[[Pipeline, Item], Acquired] = acquire
 
     def check_size(self) -> None:
         """Before the work. Images that turn out to be unusable may still leave too few."""
@@ -47,13 +48,13 @@ class Validation:
         reading = self.reading
         pipeline = Pipeline.load(bundle, reading.settings, cropped=reading.cropped)
         items = reading.progress(self.items, f"validating {bundle.variant or ''}", len(self.items))
-        acquired = [acquire(pipeline, item) for item in items]
+        acquired = [self.acquire(pipeline, item) for item in items]
         return protocol.evaluate(pipeline, acquired, reading.progress)
 
     def measure(self, bundle: Bundle) -> Errors:
         rates: dict[str, float] = {}
         calibration, limit, can_calibrate = bundle.manifest.calibration, 1.0, True
-        for variant in sorted(bundle.manifest.graphs["embed"]):  # which puts float first
+        for variant in sorted(bundle.manifest.graphs.get("embed", [""])):  # which puts float first
             evaluation = self.evaluate(replace(bundle, variant=variant))
             rate = rates[variant] = evaluation.comparisons.equal_error().mean_error
             if "float" in variant:
@@ -64,8 +65,7 @@ class Validation:
                     f"{rate:.2%}. Ask for more with --min-cosine, or use --precision float."
                 )
             try:
-                tail = fit_tail(evaluation, self.name, is_cosine=bundle.manifest.scores_cosines)
-                calibration = cautious(tail, calibration)
+                calibration = cautious(fit_tail(evaluation, self.name), calibration)
             except InputError:
                 if self.must_calibrate:
                     raise

@@ -34,6 +34,7 @@ CALIBRATION = Calibration(
     lead_allowance=1.5,
     fewest_comparisons=400,
     is_cosine=True,
+    set_allowance=0.01,
 )
 
 

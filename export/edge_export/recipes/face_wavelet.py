@@ -7,9 +7,11 @@ import numpy as np
 import pywt
 from sklearn.svm import SVC
 
-from edge_export.convert.bundles import Contents
+from edge_export.convert.bundles import Contents, Published, publish
 from edge_export.convert.source import ExportError, Remark
+from edge_export.recipes.plan import Plan
 from edge_export.samples import Reading, Seen
+from edge_export.training.people import read_identities
 from edge_runtime.domain.arrays import Array, Arrays
 from edge_runtime.evaluation.metrics import Comparisons
 from edge_runtime.inference.manifest import Calibration, Training
@@ -23,20 +25,20 @@ FEWEST_PEOPLE, MOST_IMAGES = 10, 3000
 VIEW_WEIGHTS = {"head and face": (1, 1), "head": (1, 0), "face": (0, 1)}
 
 
-def build(
-    people: dict[str, list[Seen]], kernel: str, reading: Reading, command: str, remark: Remark
-) -> Contents:
+def carry_out(plan: Plan, reading: Reading, remark: Remark) -> Published:
+    assert plan.folder
+    people = read_identities(plan.folder, reading, remark)
     fit, calibration = fit_people(people, low_pass(), remark)
-    fit = replace(fit, machine=fit_machine(fit, kernel))
+    fit = replace(fit, machine=fit_machine(fit, plan.options["kernel"]))
     training = Training(
         f"{len(people)} people's faces, which it holds.",
         "It is personal data: their consent and terms apply to it.",
-        command,
+        plan.command,
     )
     contents = Contents("face", training, calibration=calibration)
     reading.equip(contents)
     contents.add_asset("fit", "fit.npz", fit.pack())
-    return contents
+    return publish(contents, plan.out)
 
 
 def low_pass(levels: int = LEVELS) -> Array:

@@ -61,8 +61,9 @@ def build(recipe: Recipe, run: Run, command: str, remark: Remark) -> Contents:
         terms="No outside data or weights went into it, so no outside terms apply.",
         command=command,
     )
-    stages: dict[str, str | int] = {"stages": STAGES_VERSION, "enhancement": recipe.enhancement}
-    contents = Contents("palm", training, stages)
+    contents = Contents(
+        "palm", training, {"stages": STAGES_VERSION, "enhancement": recipe.enhancement}
+    )
     add_networks(contents, dict(zip(TASKS, results, strict=True)), remark)
     return contents
 
@@ -75,8 +76,9 @@ def add_networks(contents: Contents, trained: dict[str, Trained], remark: Remark
     contents.files |= curve_files({role: one.curve for role, one in trained.items()})
 
 
-def weights_of(network: nn.Module) -> bytes:
-    return save({name: tensor.contiguous() for name, tensor in network.state_dict().items()})
+def weights_of(network: nn.Module, **metadata: str) -> bytes:
+    tensors = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+    return save(tensors, metadata or None)
 
 
 def typical_inputs(batch: Callable[[Generator], Arrays], rng: Generator, count: int) -> Array:

@@ -1,0 +1,1 @@
+"""Gait: who is walking past a fixed camera."""

@@ -1,0 +1,1 @@
+"""Image sets: an object or a person, from several views."""

@@ -1,0 +1,1 @@
+"""Textures: a material, under any light."""
