@@ -24,11 +24,13 @@ from edge_runtime.domain.settings import Settings
 from edge_runtime.matching.decision import Evidence
 from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.enrol import Enrolment, Mode, Terms, enrol
+from edge_runtime.operations.errands import enrol_at_primary
 from edge_runtime.operations.gathering import Gathering, Offered
 from edge_runtime.operations.people import erase
 from edge_runtime.operations.upgrade import active_bundle
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.registry import Registry
+from edge_runtime.store.site import Site
 from edge_runtime.terminal.loop import Loop
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -93,8 +95,9 @@ class Recognizer:
             gathering = Gathering(self.pipeline)
             gathering.take(_several(images), tick)
             subjects = gathering.subjects()
-            person = enrol(
-                self.registry(create=not (add or replace)),
+            registry = self.registry(create=not (add or replace))
+            person = (enrol_at_primary if Site(registry.database).is_follower() else enrol)(
+                registry,
                 name,
                 subjects,
                 mode,

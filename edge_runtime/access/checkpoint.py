@@ -44,6 +44,8 @@ class Directory(Protocol):
     def groups_of(self, person_id: str) -> Sequence[Group]: ...
     def holidays(self) -> Container[date]: ...
     def is_locked_down(self) -> bool: ...
+    def is_outdated(self) -> bool: ...
+    def door(self) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -131,8 +133,14 @@ class Checkpoint:
         factors, self._attempt = tuple(dict.fromkeys([*earlier, factor])), None
         if directory.is_locked_down():
             return Decision(Verdict.REFUSED, Refusal.LOCKDOWN, person)
+        if directory.is_outdated():
+            return Decision(Verdict.REFUSED, Refusal.RESTORED, person)
         groups = admitting_groups(
-            person, directory.groups_of(person.id), self._local_time(), directory.holidays()
+            person,
+            directory.groups_of(person.id),
+            self._local_time(),
+            directory.holidays(),
+            directory.door(),
         )
         if isinstance(groups, Refusal):
             return Decision(Verdict.REFUSED, groups, person)

@@ -21,6 +21,8 @@ class Refusal(StrEnum):
     CARD_ALONE = "a card alone does not open this door"
     NOT_FOR_DOORS = "this kind of model opens no door"
     LOCKDOWN = "lockdown"
+    RESTORED = "restored from a backup, and not yet in touch with the site"
+    OTHER_DOOR = "in no group for this door"
     SUSPENDED = "suspended"
     NO_GROUP = "in no group"
     NOT_YET_VALID = "not yet valid"
@@ -36,16 +38,23 @@ class Group:
     name: str
     schedule: Schedule | None = None  # None: at any time
     second_factor: bool = False
+    doors: tuple[str, ...] = ()  # the site's terminals that it opens. None at all: every one.
 
 
 def admitting_groups(
-    person: Person, groups: Sequence[Group], now: datetime | Refusal, holidays: Container[date]
+    person: Person,
+    groups: Sequence[Group],
+    now: datetime | Refusal,
+    holidays: Container[date],
+    door: str | None = None,
 ) -> list[Group] | Refusal:
     """Those of the person's groups that let them in. `now` is local, or why it is not known."""
     if person.suspended:
         return Refusal.SUSPENDED
     if not groups:
         return Refusal.NO_GROUP
+    if not (groups := [group for group in groups if not group.doors or door in group.doors]):
+        return Refusal.OTHER_DOOR
     untimed = [group for group in groups if not group.schedule]
     if isinstance(now, Refusal):
         return untimed if untimed and not (person.valid_from or person.valid_until) else now

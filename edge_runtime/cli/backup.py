@@ -62,6 +62,7 @@ def restore(file: Path, yes: bool, home: Path | None, as_json: bool) -> None:
         made = f"{summary.made[:10]} at {summary.made[11:16]} UTC"
         say(f"This backup was made on {made}, and holds {summary.people:,} people.", err=True)
         say("Anyone removed or suspended since then will be let in again.", err=True)
+        say("A terminal in a site lets nobody in until it has heard of those changes.", err=True)
         if (folder / STORE_FILE).exists():
             say(f"All that is now in {folder / STORE_FILE} will be lost.", err=True)
         if not yes:

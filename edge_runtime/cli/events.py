@@ -91,4 +91,5 @@ def _line(row: Row) -> str:
     who = row.person or (row.person_id and f"(erased, {row.person_id[:SHORTEST_ID]})")
     particulars = ": ".join(filter(None, [who, row.reason]))
     author = f" (by {row.author})" if row.author else ""
-    return f"{row.time[:19]}  {row.kind:<16}  {particulars}{author}".rstrip()
+    door = f"[{row.terminal}] " if row.terminal else ""
+    return f"{row.time[:19]}  {row.kind:<16}  {door}{particulars}{author}".rstrip()

@@ -16,6 +16,9 @@ schedule = click.option("--schedule", metavar="NAME", help="When its members may
 second_factor = click.option(
     "--second-factor/--no-second-factor", default=None, help="Ask for a PIN or a card too."
 )
+doors = click.option(
+    "--door", "doors", multiple=True, metavar="TERMINAL", help="In a site: open only this door."
+)
 
 
 @click.group()
@@ -36,37 +39,57 @@ def list_(home: Path | None, as_json: bool) -> None:
 @click.argument("name")
 @schedule
 @second_factor
+@doors
 @options.home
 @options.as_json
 def add(
-    name: str, schedule: str | None, second_factor: bool | None, home: Path | None, as_json: bool
+    name: str,
+    schedule: str | None,
+    second_factor: bool | None,
+    doors: tuple[str, ...],
+    home: Path | None,
+    as_json: bool,
 ) -> None:
     """Make a group. With no schedule, its members may pass at any time."""
     with rules_in(home, create=True) as rules:
-        _show(rules, [operations.add_group(rules, name, schedule, bool(second_factor))], as_json)
+        _show(
+            rules,
+            [operations.add_group(rules, name, schedule, bool(second_factor), doors)],
+            as_json,
+        )
 
 
 @groups.command()
 @click.argument("name")
 @schedule
 @click.option("--always", is_flag=True, help="Follow no schedule.")
+@click.option("--every-door", is_flag=True, help="Open every door of the site.")
 @second_factor
+@doors
 @options.home
 @options.as_json
 def edit(
     name: str,
     schedule: str | None,
     always: bool,
+    every_door: bool,
     second_factor: bool | None,
+    doors: tuple[str, ...],
     home: Path | None,
     as_json: bool,
 ) -> None:
-    """Change when a group may pass, and what it must show."""
+    """Change when and where a group may pass, and what it must show."""
     if always and schedule:
         raise click.UsageError("Give --schedule or --always, not both.")
+    if every_door and doors:
+        raise click.UsageError("Give --door or --every-door, not both.")
     with rules_in(home) as rules:
         group = operations.edit_group(
-            rules, name, None if always else schedule or UNSET, second_factor
+            rules,
+            name,
+            None if always else schedule or UNSET,
+            second_factor,
+            doors if doors or every_door else None,
         )
         _show(rules, [group], as_json)
 
@@ -90,7 +113,7 @@ def _show(rules: Rules, shown: list[Group], as_json: bool) -> None:
         for group, size in sizes.items():
             schedule = group.schedule.name if group.schedule else None
             fields = {"schedule": schedule, "second_factor": group.second_factor, "members": size}
-            say_json({"name": group.name} | fields)
+            say_json({"name": group.name} | fields | {"doors": group.doors})
     else:
         rows = [(one.name, f"{sizes[one]:,}", operations.describe_group(one)) for one in shown]
         say_table([("Group", "Members", "May pass"), *rows])

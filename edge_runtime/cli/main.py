@@ -27,6 +27,7 @@ COMMANDS = {
     "admins": ("accounts", "Manage who can log in to the console."),
     "tokens": ("accounts", "Manage the HTTP API's tokens."),
     "console": ("console", "Serve the console and the API with no camera."),
+    "site": ("site", "Share people between several doors."),
     "events": ("events", "Show, follow or export the audit log."),
     "clock": ("clock", "Show or set the time."),
     "backup": ("backup", "Write everything to one encrypted file."),

@@ -35,7 +35,7 @@ def list_(home: Path | None, as_json: bool) -> None:
     for row in rows:
         state = [word for word in ("active", "shipped", "declined") if row[word]]
         state += [] if row["calibrated"] else ["not calibrated"]
-        columns = (str(row[key]) for key in ("name", "modality", "fingerprint", "variant"))
+        columns = (str(row[key] or "-") for key in ("name", "modality", "fingerprint", "variant"))
         table.append((*columns, ", ".join(state)))  # type: ignore[arg-type]
     say_table(table)
     for row in rows:

@@ -29,6 +29,14 @@ class StoreError(EdgeIdError):
     """The store is missing, locked, damaged or from a newer version."""
 
 
+class StoreBusyError(StoreError):
+    """Another process is changing the store."""
+
+
+class SiteError(EdgeIdError):
+    """The terminal cannot do that in its site, or is in none."""
+
+
 class PersonError(EdgeIdError):
     """A name is invalid, unknown or shared by several people."""
 

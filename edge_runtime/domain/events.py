@@ -27,6 +27,7 @@ class Kind(StrEnum):
     TAMPER_ENDED = "tamper ended"
     FIRE = "fire"
     FIRE_ENDED = "fire ended"
+    OUT_OF_TOUCH = "out of touch"
 
     STARTED = "started"
     STOPPED = "stopped"
@@ -41,6 +42,7 @@ class Kind(StrEnum):
     EXPORTED = "exported"
     RULES_CHANGED = "rules changed"
     SETTINGS_CHANGED = "settings changed"
+    SITE_CHANGED = "site changed"
     CLOCK_SET = "clock set"
     MODEL_CHANGED = "model changed"
     MODEL_DECLINED = "model declined"
@@ -52,6 +54,9 @@ class Kind(StrEnum):
     ACCOUNT_CHANGED = "account changed"
     LOGGED_IN = "logged in"
     LOGIN_FAILED = "login failed"
+
+
+SIGHTINGS = (Kind.GRANTED, Kind.IDENTIFIED)
 
 
 class Event(msgspec.Struct, frozen=True):

@@ -35,6 +35,11 @@ def passphrase_file(home: Path) -> Path:
     return _settings_folder(home) / "backup.passphrase"
 
 
+def site_marker(home: Path) -> Path:
+    """An empty file. It tells the door process, which reads no store, that there is a site."""
+    return home / "site"
+
+
 @contextmanager
 def holding(folder: Path, refusal: EdgeIdError) -> Iterator[None]:
     """Be the only process that holds this folder, or raise `refusal`."""

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 
-def give_way() -> None:
+def give_way(niceness: int = 19) -> None:
     """Let this process have the processor only when the door does not want it."""
     with suppress(OSError):  # a sandbox may forbid it
-        os.nice(19)
+        os.nice(niceness)

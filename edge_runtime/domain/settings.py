@@ -34,12 +34,18 @@ class FixedCrop(Table, frozen=True):
 
 class SiteSettings(Table, frozen=True):
     time_zone: str | None = None
+    out_of_touch_minutes: Annotated[float, Meta(ge=0.05, le=100_000)] = 60
 
     def __post_init__(self) -> None:
         try:
             self.zone  # noqa: B018
         except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError) as error:
             raise ValueError(f"{self.time_zone!r} is no time zone, such as Europe/Paris") from error
+
+    @property
+    def beat_seconds(self) -> float:
+        """How often a follower reports, if nothing happens."""
+        return min(10, 60 * self.out_of_touch_minutes / 4)
 
     @property
     def zone(self) -> zoneinfo.ZoneInfo | None:

@@ -3,16 +3,18 @@
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from pathlib import Path
 from queue import SimpleQueue
 
 from edge_runtime.access.door import NEVER, Door
 from edge_runtime.domain.errors import ServiceError
 from edge_runtime.domain.events import Event, Kind
+from edge_runtime.domain.home import site_marker
 from edge_runtime.domain.settings import DoorSettings
 from edge_runtime.door import systemd
 from edge_runtime.door.child import Child
-from edge_runtime.door.console import Console
+from edge_runtime.door.console import console, listen
 from edge_runtime.door.messages import (
     Beat,
     DoorState,
@@ -23,8 +25,10 @@ from edge_runtime.door.messages import (
     Signal,
     ToDoor,
 )
+from edge_runtime.door.spawn import Helper, spawn
 from edge_runtime.door.wiring import Wiring
 
+SYNC = "edge_runtime.sync.process"
 TICK_SECONDS = 0.02
 WATCHDOG_EVERY = 0.5
 BEAT_LASTS = 3.0  # seconds: after that, the lights show a fault
@@ -49,14 +53,20 @@ class Keeper:
             self._panel = Panel(settings.osdp, self._undelivered.put)
             stack.callback(self._panel.close)
         self._child = Child(orders)
-        self._console = None
+        self._helpers: list[Helper] = []
+        if orders.is_live:
+            is_in_site = site_marker(Path(orders.home)).exists
+            self._helpers.append(Helper(lambda: spawn(SYNC, orders), is_in_site))
         if orders.is_live and settings.console.enabled:
             try:
-                self._console = stack.enter_context(closing(Console(orders)))
+                self._helpers.append(console(orders, stack.enter_context(listen(settings.console))))
             except ServiceError as error:
                 self.tell(Event(Kind.FAULT, f"console: {error}"))
                 print(error, file=sys.stderr)
+        for helper in self._helpers:
+            stack.callback(helper.close)
         stack.callback(self._stop)
+        self._is_out_of_touch = False
         self._beat, self._is_live = Signal.IDLE, orders.is_live
         self._beat_until = self._refused_until = self._duress_until = NEVER
 
@@ -70,8 +80,8 @@ class Keeper:
                 self._obey(message, time.monotonic())
             now = time.monotonic()
             self._tick(now)
-            if self._console:
-                self._console.tend(now)
+            for helper in self._helpers:
+                helper.tend(now)
             if self._child.has_reported and not is_ready:
                 is_ready = True
                 systemd.notify("READY=1")
@@ -87,6 +97,7 @@ class Keeper:
         match message:
             case Beat(signal):
                 self._beat, self._beat_until = signal, now + BEAT_LASTS
+                self._is_out_of_touch = message.is_out_of_touch
             case Refuse():
                 self._refused_until = now + REFUSAL_LASTS
             case Duress():
@@ -110,7 +121,7 @@ class Keeper:
             signal = Signal.ALARM
         else:
             signal = self._beat if now < self._beat_until else Signal.FAULT
-        alarm = is_alarmed or now < self._duress_until
+        alarm = is_alarmed or self._is_out_of_touch or now < self._duress_until
         self._wiring.drive(relay=door.is_unlocked, alarm=alarm, signal=signal, now=now)
         for event in events:
             self.tell(event)
@@ -119,9 +130,12 @@ class Keeper:
 
     def _state(self) -> DoorState:
         door, inputs = self._door, self._door.inputs
-        alarms = filter(
-            None, [door.alarm, inputs.tamper and Kind.TAMPER, inputs.fire and Kind.FIRE]
-        )
+        raised = {
+            Kind.TAMPER: inputs.tamper,
+            Kind.FIRE: inputs.fire,
+            Kind.OUT_OF_TOUCH: self._is_out_of_touch,
+        }
+        alarms = filter(None, [door.alarm, *filter(raised.get, raised)])
         problem = self._panel.problem if self._panel else None
         return DoorState(door.is_unlocked, inputs.is_open, tuple(map(str, alarms)), problem)
 

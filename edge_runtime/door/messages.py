@@ -60,6 +60,7 @@ class Beat(msgspec.Struct, frozen=True, tag=True):
     """The capture loop has gone round."""
 
     signal: Signal
+    is_out_of_touch: bool = False  # with its site
 
 
 class Grant(msgspec.Struct, frozen=True, tag=True):

@@ -12,15 +12,18 @@ from edge_runtime.domain.clock import Clock, stamp
 from edge_runtime.domain.disk import drafting, make_private_folder, write_private
 from edge_runtime.domain.errors import BackupError, StoreError
 from edge_runtime.domain.events import Kind
-from edge_runtime.domain.home import config_file, holding, key_file, passphrase_file
+from edge_runtime.domain.home import config_file, holding, key_file, passphrase_file, site_marker
 from edge_runtime.domain.settings import BackupSettings
 from edge_runtime.inference.bundle import MANIFEST_FILE, Bundle
 from edge_runtime.inference.shelf import NAME, Shelf
-from edge_runtime.operations.people import finish_forgetting
+from edge_runtime.operations.people import finish_forgetting, strike_off
 from edge_runtime.store.archive import Archive, copy_into, write_archive
 from edge_runtime.store.database import STORE_FILE, Connection, Database, raw_key
 from edge_runtime.store.events import log
 from edge_runtime.store.key import create_key
+from edge_runtime.store.mirror import Mirror
+from edge_runtime.store.people import People
+from edge_runtime.store.site import Membership, Site
 
 SHORTEST_PASSPHRASE = 8
 CONFIG = "config.toml"
@@ -115,6 +118,23 @@ def _copy_store(archive: Archive, draft: Path, home: Path, summary: Summary) -> 
         # Whoever came since the backup was made must not look long gone.
         database.execute("UPDATE people SET last_seen = NULL")
         log(database, Kind.RESTORED, f"from a backup of {summary.made}")
+        if membership := Site(database).membership():
+            _rejoin(database, membership, home)
+
+
+def _rejoin(restored: Database, membership: Membership, home: Path) -> None:
+    """What the store that is being replaced knows of removals is not lost with it."""
+    site = Site(restored)
+    site.update_progress(is_restored=True)
+    write_private(site_marker(home), b"")
+    with suppress(StoreError), closing(Database(home, create=False)) as replaced:
+        if Site(replaced).membership() == membership:
+            with restored.erasure():
+                strike_off(People(restored), Mirror(replaced).tombstones())
+                for terminal in Site(replaced).terminals():
+                    site.save_terminal(terminal)
+                for name in ("keys", "head"):
+                    site.put(name, Site(replaced).get(name) or b"")
 
 
 def _restore_files(archive: Archive, home: Path) -> None:

@@ -1,6 +1,6 @@
 """Add, edit and erase people."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from importlib import import_module
@@ -73,13 +73,23 @@ def erase(people: People, names_or_ids: Iterable[str], reason: str | None = None
     database = people.database
     with database.erasure():
         leaving = list(dict.fromkeys(people.one(name) for name in names_or_ids))
-        if any(database.path.parent.glob(FITTED_BUNDLES)):
-            import_module(FORGETTING).note_traces(database, leaving)
+        strike_off(people, [person.id for person in leaving])
         for person in leaving:
-            people.remove(person.id)
             people.announce(person.id, Kind.REMOVED, reason)
     finish_forgetting(database)
     return leaving
+
+
+def strike_off(people: People, ids: Collection[str]) -> None:
+    """In a transaction, and with no word in the log. The files are yet to be scrubbed."""
+    database = people.database
+    if ids and any(database.path.parent.glob(FITTED_BUNDLES)):
+        import_module(FORGETTING).note_traces(database, list(filter(None, map(people.get, ids))))
+    for person_id in ids:
+        people.remove(person_id)
+        people.changed(person_id)
+    if ids:
+        database.scrub_later()
 
 
 def finish_forgetting(database: Database) -> None:

@@ -7,6 +7,7 @@ from edge_runtime.domain.settings import RetentionSettings
 from edge_runtime.operations.people import erase, finish_forgetting
 from edge_runtime.store import events
 from edge_runtime.store.people import People
+from edge_runtime.store.site import Site
 
 
 def purge(people: People, limits: RetentionSettings, clock: Clock) -> None:
@@ -17,6 +18,8 @@ def purge(people: People, limits: RetentionSettings, clock: Clock) -> None:
     people.date_unseen(stamp(now))
     if limits.event_days:
         events.keep_since(people.database, stamp(now - timedelta(limits.event_days)))
+    if Site(people.database).is_follower():  # its people are the primary's to erase
+        return
     if limits.expired_days:
         # A day's grace, since the dates are local and this is UTC.
         last_day = (now - timedelta(limits.expired_days + 1)).date().isoformat()

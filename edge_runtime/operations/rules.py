@@ -14,22 +14,29 @@ from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import name_key, tidy_name
 from edge_runtime.store.events import log
 from edge_runtime.store.rules import Rules
+from edge_runtime.store.site import Site
 
 LONGEST_HOLIDAY = 366
 GROUP_SEPARATORS = ",;|"  # in a spreadsheet's cell
 
 
-def add_group(rules: Rules, name: str, schedule: str | None, second_factor: bool) -> Group:
+def add_group(
+    rules: Rules, name: str, schedule: str | None, second_factor: bool, doors: Sequence[str] = ()
+) -> Group:
     with rules.database.transaction():
         _check_new(name, [group.name for group in rules.groups()])
         if set(name) & set(GROUP_SEPARATORS):
             raise RuleError(f"A group's name cannot hold any of {GROUP_SEPARATORS!r}.")
         rules.save_group(Group(name))
-        return edit_group(rules, name, schedule, second_factor)
+        return edit_group(rules, name, schedule, second_factor, doors)
 
 
 def edit_group(
-    rules: Rules, name: str, schedule: str | UnsetType | None, second_factor: bool | None
+    rules: Rules,
+    name: str,
+    schedule: str | UnsetType | None,
+    second_factor: bool | None,
+    doors: Sequence[str] | None = None,
 ) -> Group:
     with rules.database.transaction():
         group = rules.group(name)
@@ -37,6 +44,8 @@ def edit_group(
             group = replace(group, schedule=None if schedule is None else rules.schedule(schedule))
         if second_factor is not None:
             group = replace(group, second_factor=second_factor)
+        if doors is not None:
+            group = replace(group, doors=_known_doors(rules, doors, group.doors))
         with _changing(rules, f"group {group.name}: {describe_group(group)}"):
             rules.save_group(group)
         return group
@@ -93,7 +102,8 @@ def lock_down(rules: Rules, is_on: bool) -> None:
 
 def describe_group(group: Group) -> str:
     when = f"on schedule {group.schedule.name}" if group.schedule else "at any time"
-    return when + ", with a second factor" * group.second_factor
+    where = f", only at {', '.join(group.doors)}" if group.doors else ""
+    return when + where + ", with a second factor" * group.second_factor
 
 
 def describe_schedule(schedule: Schedule) -> str:
@@ -104,6 +114,7 @@ def describe_schedule(schedule: Schedule) -> str:
 @contextmanager
 def _changing(rules: Rules, what: str) -> Iterator[None]:
     with rules.database.transaction():
+        Site(rules.database).check_in_charge()
         yield
         log(rules.database, Kind.RULES_CHANGED, what)
 
@@ -117,6 +128,13 @@ def _save(rules: Rules, schedule: Schedule) -> Schedule:
 def _check_new(name: str, taken: Sequence[str]) -> None:
     if name_key(name) in map(name_key, taken):
         raise RuleError(f"{name} exists already. Use edit to change it.")
+
+
+def _known_doors(rules: Rules, names: Sequence[str], held: Sequence[str]) -> tuple[str, ...]:
+    known = {name_key(door): door for door in (*held, *Site(rules.database).door_names())}
+    if unknown := [name for name in names if name_key(name) not in known]:
+        raise RuleError(f"The site has no terminal called {unknown[0]!r}. See: edgeid site list")
+    return tuple(sorted({known[name_key(name)] for name in names}))
 
 
 def _parsed(periods: Sequence[str]) -> tuple[Period, ...]:

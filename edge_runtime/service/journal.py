@@ -10,7 +10,7 @@ from threading import Thread
 
 from edge_runtime.domain.clock import Clock
 from edge_runtime.domain.errors import EdgeIdError
-from edge_runtime.domain.events import Event, Kind
+from edge_runtime.domain.events import SIGHTINGS, Event
 from edge_runtime.domain.settings import RetentionSettings
 from edge_runtime.operations.retention import purge
 from edge_runtime.store import events
@@ -21,7 +21,6 @@ MOST_WAITING = 10_000  # while the disk is full; then the oldest go
 RETRY_SECONDS = 1
 PURGE_EVERY = 3600
 CLOSING_SECONDS = 3
-SIGHTINGS = (Kind.GRANTED, Kind.IDENTIFIED)
 
 
 class Journal:

@@ -97,7 +97,7 @@ class Station:
         signal, (last, then) = overriding or self._signal(loop, now), self._last_beat
         if signal is not last or time.monotonic() - then >= BEAT_EVERY:
             self._last_beat = signal, time.monotonic()
-            self._send(Beat(signal))
+            self._send(Beat(signal, "site" in self.records.faults))
 
     def _signal(self, loop: AnyLoop | None, now: float) -> Signal:
         if self.desk and self.desk.checkpoint.is_waiting(now):

@@ -21,6 +21,7 @@ from edge_runtime.door.messages import Signal
 from edge_runtime.hardware.reader import entries
 from edge_runtime.service import api
 from edge_runtime.service.borrowing import packed
+from edge_runtime.service.contact import watch_contact
 from edge_runtime.service.desk import Desk
 from edge_runtime.service.lending import Lending
 from edge_runtime.service.preview import preview
@@ -50,6 +51,7 @@ class Watch:
         station = self._station
         if station.desk and (device := station.orders.settings.access.reader):
             Thread(target=self._read_cards, args=(station.desk, device), daemon=True).start()
+        Thread(target=watch_contact, args=(station.orders, self._records), daemon=True).start()
         is_serving = False
         try:
             while not station.is_stopping.is_set():

@@ -9,7 +9,7 @@ from typing import Any
 import sqlcipher3
 
 from edge_runtime.domain.disk import hand_over, make_private_folder
-from edge_runtime.domain.errors import StoreError
+from edge_runtime.domain.errors import StoreBusyError, StoreError
 from edge_runtime.domain.home import key_file
 from edge_runtime.store.key import create_key, read_key
 from edge_runtime.store.schema import MIGRATIONS
@@ -42,9 +42,8 @@ class Connection:
         try:
             rows: list[Any] = self._connection.execute(statement, parameters).fetchall()
         except sqlcipher3.Error as error:
-            raise StoreError(
-                f"{self.path}: {error}. {REMEDIES.get(str(error), '')}".strip()
-            ) from error
+            kind = StoreBusyError if str(error) == "database is locked" else StoreError
+            raise kind(f"{self.path}: {error}. {REMEDIES.get(str(error), '')}".strip()) from error
         return rows
 
     @contextmanager
@@ -59,6 +58,13 @@ class Connection:
             self.execute("COMMIT")
         finally:
             self._connection.rollback()
+
+    def wait_at_most(self, milliseconds: int) -> None:
+        self.execute(f"PRAGMA busy_timeout = {milliseconds}")
+
+    def data_version(self) -> int:
+        """It changes when another connection has changed the file."""
+        return int(self.execute("PRAGMA data_version")[0][0])
 
     def version(self) -> int:
         return int(self.execute("PRAGMA main.user_version")[0][0])
@@ -91,7 +97,7 @@ class Database(Connection):
 
     def is_alone(self) -> bool:
         """Has no other connection the store open? Only then can it leave WAL mode."""
-        self.execute("PRAGMA busy_timeout = 0")
+        self.wait_at_most(0)
         try:
             return self.execute("PRAGMA journal_mode = DELETE") == [("delete",)]
         except StoreError:
@@ -102,16 +108,19 @@ class Database(Connection):
         """A transaction whose deleted rows leave no trace in the files."""
         with self.transaction():
             yield
-            self.execute("INSERT INTO unscrubbed DEFAULT VALUES")
+            self.scrub_later()
         try:
-            self._scrub(PATIENCE_MS / 1000)
+            self.scrub(PATIENCE_MS / 1000)
         except StoreError as error:
             raise StoreError(
                 f"The change is made, but traces of the deleted data remain for now. {error} "
                 "The next edgeid command will finish the erasure."
             ) from error
 
-    def _scrub(self, patience: float) -> None:
+    def scrub_later(self) -> None:
+        self.execute("INSERT INTO unscrubbed DEFAULT VALUES")
+
+    def scrub(self, patience: float) -> None:
         # secure_delete zeroes a row where it is, but SQLite can leave copies where a row used to
         # be. Only rewriting the file removes those, and then the log holds the old pages.
         [(latest,)] = self.execute("SELECT max(id) FROM unscrubbed")
@@ -128,13 +137,13 @@ class Database(Connection):
 
     def _finish_erasures(self) -> None:
         """Those that were cut short, unless that would mean waiting."""
-        self.execute("PRAGMA busy_timeout = 0")
+        self.wait_at_most(0)
         with suppress(StoreError):
-            self._scrub(0)
-        self.execute(f"PRAGMA busy_timeout = {PATIENCE_MS}")
+            self.scrub(0)
+        self.wait_at_most(PATIENCE_MS)
 
     def _configure(self) -> None:
-        self.execute(f"PRAGMA busy_timeout = {PATIENCE_MS}")
+        self.wait_at_most(PATIENCE_MS)
         self.execute("PRAGMA synchronous = FULL")  # or a power cut could undo a removal
         self.execute("PRAGMA secure_delete = ON")
         self.execute("PRAGMA foreign_keys = ON")

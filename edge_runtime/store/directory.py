@@ -7,6 +7,7 @@ from edge_runtime.domain.people import Person
 from edge_runtime.store.database import Database
 from edge_runtime.store.people import People
 from edge_runtime.store.rules import Rules
+from edge_runtime.store.site import Site
 
 
 class StoredDirectory:
@@ -30,3 +31,11 @@ class StoredDirectory:
 
     def is_locked_down(self) -> bool:
         return self._rules.is_locked_down()
+
+    def is_outdated(self) -> bool:
+        """It may hold people whom the site has since removed."""
+        return Site(self.database).progress().is_restored
+
+    def door(self) -> str | None:
+        membership = Site(self.database).membership()
+        return membership.name if membership else None

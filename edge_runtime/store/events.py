@@ -9,7 +9,7 @@ from edge_runtime.domain.events import Event, Kind
 from edge_runtime.store.database import Database
 
 PAGE = 2000
-SELECT = """SELECT events.id, time, kind, name, person_id, reason, author
+SELECT = """SELECT events.id, time, kind, name, person_id, reason, author, terminal
             FROM events LEFT JOIN people ON people.id = person_id"""
 LAST_NUMBER = 2**62
 
@@ -22,6 +22,7 @@ class Row(NamedTuple):
     person_id: str | None
     reason: str | None
     author: str | None
+    terminal: str | None  # None for this one
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,13 @@ def log(
     record(database, Event(kind, reason, person_id, author()))
 
 
-def record(database: Database, event: Event) -> None:
+def record(database: Database, event: Event, terminal: str | None = None) -> None:
     """An event that is recorded twice stands once."""
     database.execute(
-        """INSERT INTO events (time, kind, person_id, reason, author, uuid)
-           VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
+        """INSERT INTO events (time, kind, person_id, reason, author, uuid, terminal)
+           VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
         *(event.time, str(event.kind), event.person_id, event.reason, event.author, event.uuid),
+        terminal,
     )
 
 
@@ -85,6 +87,17 @@ def newest(database: Database, wanted: Filter, count: int, before: int = LAST_NU
         *(before, *parameters, count),
     )
     return list(map(Row._make, rows))
+
+
+def own_after(database: Database, uuid: str | None, count: int) -> list[Event]:
+    """From the start, if that event is not here, as after a restore."""
+    rows = database.execute(
+        """SELECT kind, reason, person_id, author, time, uuid FROM events
+           WHERE id > coalesce((SELECT id FROM events WHERE uuid = ?), 0)
+           AND uuid NOTNULL AND terminal ISNULL ORDER BY id LIMIT ?""",
+        *(uuid, count),
+    )
+    return [Event(*row) for row in rows]
 
 
 def count(database: Database, wanted: Filter) -> int:

@@ -11,6 +11,7 @@ from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Person, name_key, tidy_name
 from edge_runtime.store.database import Database
 from edge_runtime.store.events import log
+from edge_runtime.store.site import Site
 
 SHORTEST_ID = 8  # characters of an ID that may stand for it
 
@@ -117,9 +118,17 @@ class People:
     def remove(self, person_id: str) -> None:
         self.database.execute("DELETE FROM people WHERE id = ?", person_id)
 
+    def changed(self, person_id: str) -> int:
+        """Put them in the feed. Gives their new revision."""
+        [(revision,)] = self.database.execute(
+            "REPLACE INTO changes (person_id) VALUES (?) RETURNING revision", person_id
+        )
+        return int(revision)
+
     def announce(self, person_id: str, kind: Kind, reason: str | None = None) -> None:
         """Put a change in the feed and in the audit log."""
-        self.database.execute("REPLACE INTO changes (person_id) VALUES (?)", person_id)
+        Site(self.database).check_in_charge()
+        self.changed(person_id)
         self.seen(person_id)
         log(self.database, kind, reason, person_id)
 

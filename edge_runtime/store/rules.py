@@ -1,5 +1,6 @@
 """Groups, schedules, holidays and the lockdown in a store."""
 
+import json
 from dataclasses import dataclass
 from datetime import date
 from uuid import uuid4
@@ -59,11 +60,14 @@ class Rules:
 
     def save_group(self, group: Group) -> None:
         self.database.execute(
-            """INSERT INTO groups VALUES (?, ?, ?, (SELECT id FROM schedules WHERE name_key = ?), ?)
+            """INSERT INTO groups
+               VALUES (?, ?, ?, (SELECT id FROM schedules WHERE name_key = ?), ?, ?)
                ON CONFLICT (name_key) DO UPDATE
-               SET schedule_id = excluded.schedule_id, needs_both = excluded.needs_both""",
+               SET schedule_id = excluded.schedule_id, needs_both = excluded.needs_both,
+                   doors = excluded.doors""",
             *(str(uuid4()), tidy_name(group.name), name_key(group.name)),
             *(name_key(group.schedule.name) if group.schedule else None, group.second_factor),
+            json.dumps(group.doors),
         )
 
     def remove_group(self, name: str) -> None:
@@ -89,13 +93,19 @@ class Rules:
 
     def _groups(self, condition: str, *parameters: object) -> list[Group]:
         rows = self.database.execute(
-            f"""SELECT groups.name, needs_both, schedules.name, periods, on_holidays
+            f"""SELECT groups.name, needs_both, schedules.name, periods, on_holidays, doors
                 FROM groups LEFT JOIN schedules ON schedules.id = schedule_id
                 WHERE {condition} ORDER BY groups.name_key""",
             *parameters,
         )
         return [
-            Group(row[0], _schedule(*row[2:]) if row[2] else None, bool(row[1])) for row in rows
+            Group(
+                row[0],
+                _schedule(*row[2:5]) if row[2] else None,
+                bool(row[1]),
+                (*json.loads(row[5]),),
+            )
+            for row in rows
         ]
 
 

@@ -123,4 +123,27 @@ MIGRATIONS: list[list[str]] = [
             PRIMARY KEY (kind, name_key)
         )""",
     ],
+    [
+        "CREATE TABLE site (name TEXT PRIMARY KEY, content BLOB NOT NULL)",
+        """CREATE TABLE terminals (
+            id TEXT PRIMARY KEY,
+            name TEXT NOT NULL,
+            exchange_key BLOB,
+            is_expelled INTEGER NOT NULL,
+            heard REAL,
+            condition BLOB,
+            last_event TEXT
+        )""",
+        # The digest of each person's record, as it was published or received at that revision.
+        """CREATE TABLE shared (
+            person_id TEXT PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+            revision INTEGER NOT NULL,
+            digest BLOB NOT NULL
+        ) WITHOUT ROWID""",
+        "CREATE TABLE errands (id TEXT PRIMARY KEY, deadline REAL, content BLOB, answer BLOB)",
+        # A JSON list of terminals' names. An empty one stands for every door.
+        "ALTER TABLE groups ADD COLUMN doors TEXT NOT NULL DEFAULT '[]'",
+        # Null for this terminal's own.
+        "ALTER TABLE events ADD COLUMN terminal TEXT",
+    ],
 ]

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from edge_runtime.domain.errors import EdgeIdError, ServiceError, StoreError
 from edge_runtime.web import login, pages
-from edge_runtime.web.api import camera, door, events, people, recognition, rules, upkeep
+from edge_runtime.web.api import camera, door, events, people, recognition, rules, site, upkeep
 from edge_runtime.web.guard import Guard
 from edge_runtime.web.office import Office
 from edge_runtime.web.rendering import render
@@ -29,7 +29,7 @@ def make_app(office: Office) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.office = office
-    for module in (door, events, people, rules, recognition, camera, upkeep):
+    for module in (door, events, people, rules, recognition, camera, site, upkeep):
         app.include_router(module.router)
     for module in (login, pages):
         app.include_router(module.router, include_in_schema=False)

@@ -18,9 +18,11 @@ from edge_runtime.store.accounts import Accounts, Scope
 from edge_runtime.store.active import read_active
 from edge_runtime.store.database import Database
 from edge_runtime.store.events import LAST_NUMBER, Filter
+from edge_runtime.store.site import Site
 from edge_runtime.web.api.common import Modality, Text, ThePerson
 from edge_runtime.web.api.events import Number, TheFilter
 from edge_runtime.web.api.people import Offset
+from edge_runtime.web.api.site import list_terminals
 from edge_runtime.web.api.upkeep import list_models
 from edge_runtime.web.guard import needing
 from edge_runtime.web.health import health
@@ -45,6 +47,8 @@ REMEDIES: dict[str, str] = {hint: f"They should {advice}." for hint, advice in A
     Refusal.LOCKDOWN: "Nobody gets in until it is ended, on the Today page.",
     Refusal.SUSPENDED: "Resume them on their page.",
     Refusal.NO_GROUP: "Put them in a group on their page.",
+    Refusal.OTHER_DOOR: "Their groups are limited to other doors.",
+    Refusal.RESTORED: "It must first hear who has been removed. See the Set-up page.",
     Refusal.NOT_YET_VALID: "Their first day is still to come.",
     Refusal.EXPIRED: "Their last day has passed.",
     Refusal.OUT_OF_HOURS: "None of their groups was open at that time.",
@@ -121,7 +125,12 @@ def enrol(
 def access(request: Request, rules: TheRules) -> Response:
     groups = {group: len(rules.members(group.name)) for group in rules.groups()}
     return render(
-        request, "access", groups=groups, schedules=rules.schedules(), holidays=rules.holidays()
+        request,
+        "access",
+        groups=groups,
+        schedules=rules.schedules(),
+        holidays=rules.holidays(),
+        doors=Site(rules.database).door_names(),
     )
 
 
@@ -143,6 +152,7 @@ def setup(request: Request, office: TheOffice, database: TheDatabase) -> Respons
         request,
         "setup",
         models=list_models(office),
+        terminals=list_terminals(office, database),
         tokens=Accounts(database).all(TOKEN),
         scopes=TOKEN_SCOPES,
         is_simulated=_is_simulated(office),

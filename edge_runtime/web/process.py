@@ -5,12 +5,11 @@ import socket
 import sys
 import tempfile
 from pathlib import Path
-from threading import Thread
 
 import uvicorn
 
 from edge_runtime.domain.priority import give_way
-from edge_runtime.door import messages
+from edge_runtime.door.spawn import take_orders
 from edge_runtime.web.app import make_app
 from edge_runtime.web.office import Office
 from edge_runtime.web.tls import certificate_and_key
@@ -34,16 +33,8 @@ def serve(office: Office, listener: socket.socket) -> None:
     uvicorn.Server(config).run([listener])
 
 
-def _end_with(link: socket.socket) -> None:
-    link.recv(1)
-    os._exit(0)
-
-
 if __name__ == "__main__":
     give_way()
     tempfile.tempdir = os.environ.get("RUNTIME_DIRECTORY")  # so that no upload touches the disk
-    link, listener = (socket.socket(fileno=int(argument)) for argument in sys.argv[1:])
-    orders = messages.receive(link)
-    assert isinstance(orders, messages.Orders)
-    Thread(target=_end_with, args=[link], daemon=True).start()
+    orders, listener = take_orders(), socket.socket(fileno=int(sys.argv[2]))
     serve(Office(Path(orders.home), orders.settings, orders.models, orders.cropped), listener)

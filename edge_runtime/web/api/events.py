@@ -29,6 +29,7 @@ class Event(BaseModel):
     person_id: str | None
     reason: str | None
     author: str | None
+    terminal: str | None
 
 
 def _filter(

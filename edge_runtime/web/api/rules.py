@@ -19,6 +19,13 @@ class Group(Body):
     name: Text
     schedule: Text | None  # it must be said, since none means at any time
     second_factor: bool = False
+    doors: Annotated[
+        list[Text] | None,
+        Field(
+            max_length=1000,
+            description="The site's terminals that it opens. [] is all, and null is no change.",
+        ),
+    ] = None
 
 
 class Schedule(Body):
@@ -43,6 +50,7 @@ def list_groups(rules: TheRules) -> list[Group]:
             name=one.name,
             schedule=one.schedule.name if one.schedule else None,
             second_factor=one.second_factor,
+            doors=list(one.doors),
         )
         for one in rules.groups()
     ]
@@ -51,13 +59,13 @@ def list_groups(rules: TheRules) -> list[Group]:
 @router.post("/api/groups", status_code=204, **writing)
 def add_group(group: Group, rules: TheRules) -> None:
     """Make a group."""
-    operations.add_group(rules, group.name, group.schedule, group.second_factor)
+    operations.add_group(rules, group.name, group.schedule, group.second_factor, group.doors or ())
 
 
 @router.put("/api/groups", status_code=204, **writing)
 def edit_group(group: Group, rules: TheRules) -> None:
     """Change the group of this name."""
-    operations.edit_group(rules, group.name, group.schedule, group.second_factor)
+    operations.edit_group(rules, group.name, group.schedule, group.second_factor, group.doors)
 
 
 @router.delete("/api/groups", status_code=204, **writing)

@@ -70,7 +70,7 @@ const then = {
     const download = response.headers.get("Content-Disposition").split('"')[1];
     Object.assign(element("a"), { download, href: URL.createObjectURL(await response.blob()) }).click();
     form.reset();
-    tell(form, "Downloaded. Keep the passphrase apart from it.", "good");
+    tell(form, `Downloaded. ${form.dataset.advice}`, "good");
   },
   async token(form, response) {
     form.reset();

@@ -30,6 +30,7 @@ from edge_runtime.modalities.image_set.subspace import Method, similarities
 
 DIMENSIONS = [5, 8, 12, 16]
 FEWEST_CLASSES, MOST_SETS = 4, 2000
+TELLING_CLASSES = 20  # fewer say little of strangers, so the shipped bar is then the lowest
 STRANGERS = 600  # sets and parts of sets, for the calibration
 
 
@@ -176,12 +177,12 @@ def _calibration(
         rows = rng.choice(np.flatnonzero(is_stranger), STRANGERS // FEWEST_CLASSES)
         probes = np.stack([own.basis(_part(sets.vectors[row], rng)) for row in rows])
         scores.append(similarities(probes, own.projected(rest.bases)).ravel())
-    # A few classes say little of what strangers can be like, so the shipped bar is the lowest.
-    shipped = Bundle.shipped("image-set")
+    shipped, classes = Bundle.shipped("image-set"), len(set(sets.labels))
     assert shipped
+    floor = shipped.manifest.calibration if classes < TELLING_CLASSES else None
     with suppress(InputError):  # the tail is flat
-        tail = tail_of(np.concatenate(scores), name, len(set(sets.labels)), is_cosine=True)
-        return cautious(tail, shipped.manifest.calibration)
+        tail = tail_of(np.concatenate(scores), name, classes, is_cosine=True)
+        return cautious(tail, floor)
     return shipped.manifest.calibration
 
 

@@ -1,0 +1,1 @@
+"""Several doors: one primary shares people with its followers, through an MQTT broker."""
