@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
-sys.path[0] = str(Path(__file__).parent.parent / "tests/fakes")
+sys.path.append(str(Path(__file__).parent.parent / "tests/fakes"))
 
 import psutil
 
@@ -121,7 +121,7 @@ def removals(town, everyone):
 def main(total=2000, terminals=10):
     with TemporaryDirectory() as scratch, Town(folder := Path(scratch)) as town:
         with Recognizer.open(town.home("front")) as recognizer:
-            populate(recognizer.registry(), total)
+            populate(recognizer.registry(), total, drawn=total)
             rules.add_group(Rules(recognizer.registry().database), "staff", None, False)
         town.start("broker", "front")
         with town.store("front") as database:
@@ -132,7 +132,8 @@ def main(total=2000, terminals=10):
             chaos(town, door, followers)
             times = list(removals(town, ["door", *followers]))
             print(
-                f"A removal reached every door in {statistics.median(times):.2f} s, at most {max(times):.2f} s"
+                f"A removal reached every door in {statistics.median(times):.2f} s,",
+                f"at most {max(times):.2f} s",
             )
 
 

@@ -76,8 +76,7 @@ class Catalogue:
 
     def add(self, bundle: Bundle, name: str | None = None) -> tuple[str, list[Trial]]:
         """Install a bundle, set to the fastest variants that pass the self-test on this machine."""
-        for file in bundle.manifest.sha256:
-            bundle.read(file)
+        bundle.check_files()
         trials = self_test(bundle)
         tuned = fastest_first(bundle, trials)
         load_modality(tuned)

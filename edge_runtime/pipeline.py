@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import cast
 
@@ -36,6 +36,10 @@ class Pipeline:
     @classmethod
     def load(cls, bundle: Bundle, settings: Settings, *, cropped: bool = False) -> "Pipeline":
         return cls(bundle, load_modality(bundle), Framing(cropped, settings.crop), settings)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process loads the bundle for itself."""
+        return partial(Pipeline.load, cropped=self.framing.cropped), (self.bundle, self.settings)
 
     @property
     def policy(self) -> Policy:

@@ -25,7 +25,7 @@ from edge_runtime.matching.decision import Evidence
 from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.enrol import Enrolment, Mode, Terms, enrol
 from edge_runtime.operations.errands import enrol_at_primary
-from edge_runtime.operations.gathering import Gathering, Offered
+from edge_runtime.operations.gathering import Gathered, Offered, gather
 from edge_runtime.operations.people import erase
 from edge_runtime.operations.upgrade import active_bundle
 from edge_runtime.pipeline import Pipeline
@@ -76,7 +76,7 @@ class Recognizer:
     def enroll(
         self,
         name: str,
-        images: Offered | Iterable[Offered],
+        images: Offered | Iterable[Offered] | Gathered,
         *,
         add: bool = False,
         replace: bool = False,
@@ -92,18 +92,17 @@ class Recognizer:
             raise EnrolmentError("Choose only one of add, replace and namesake.")
         name = tidy_name(name)
         with self._lock:
-            gathering = Gathering(self.pipeline)
-            gathering.take(_several(images), tick)
-            subjects = gathering.subjects()
+            if not isinstance(images, Gathered):
+                images = gather(self.pipeline, _several(images), tick)
             registry = self.registry(create=not (add or replace))
             person = (enrol_at_primary if Site(registry.database).is_follower() else enrol)(
                 registry,
                 name,
-                subjects,
+                images,
                 mode,
                 Terms(tuple(groups), consent),
             )
-            return Enrolment(person, tuple(gathering.retries), tuple(gathering.errors))
+            return Enrolment(person, images.retries, images.errors)
 
     def identify(self, image: Probe, *, top: int = 0, record: Recorder = unrecorded) -> Result:
         """Who is this, if anyone? With `top`, the result also lists that many nearest people."""

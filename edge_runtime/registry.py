@@ -101,9 +101,9 @@ class Registry:
 
     def _catch_up(self) -> None:
         self._check_model()
-        self._revision, changed, entries = self.templates.changes(self._revision)
-        if changed:
-            self._gallery.update(changed, entries)
+        revision, changed, entries = self.templates.changes(self._revision)
+        self._gallery.update(changed, entries)
+        self._revision = revision
 
     def _adopt(self, pipeline: Pipeline) -> None:
         bundle, self.pipeline = pipeline.bundle, pipeline

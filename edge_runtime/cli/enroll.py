@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,14 @@ from edge_runtime.cli import options
 from edge_runtime.cli.output import describe, progress, say, say_json
 from edge_runtime.cli.sources import recorded_frames
 from edge_runtime.domain.author import author
+from edge_runtime.domain.cores import across_cores
 from edge_runtime.domain.errors import EnrolmentError, InputError, PersonError
 from edge_runtime.domain.modality import Capture
 from edge_runtime.domain.settings import is_camera
 from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.enrol import Enrolment
+from edge_runtime.operations.gathering import Gathered, gather
+from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.service.api import Client
 from edge_runtime.service.borrowing import borrowed_frames
@@ -81,17 +85,28 @@ def enroll(
 
 def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_json: bool) -> int:
     identities, status = identities_in(folder), 0
-    for name, paths in progress(identities.items(), "people", len(identities)):
+    outcomes = across_cores(partial(_gathered, recognizer.pipeline), identities.values())
+    for name, gathered in zip(
+        identities, progress(outcomes, "people", len(identities)), strict=True
+    ):
         try:
-            status = max(
-                status, _report(recognizer.enroll(name, paths, **mode), recognizer, as_json)
-            )
+            if isinstance(gathered, Exception):
+                raise gathered
+            enrolment = recognizer.enroll(name, gathered, **mode)
+            status = max(status, _report(enrolment, recognizer, as_json))
         except (EnrolmentError, InputError, PersonError) as error:
             say(f"Error: {folder / name}: {error}", err=True)
             if as_json:
                 say_json({"name": name, "error": str(error)})
             status = 2
     return status
+
+
+def _gathered(pipeline: Pipeline, paths: Sequence[Path]) -> Gathered | EnrolmentError | InputError:
+    try:
+        return gather(pipeline, paths)
+    except (EnrolmentError, InputError) as error:
+        return error
 
 
 def _live(

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from edge_runtime.catalogue import Catalogue
 from edge_runtime.cli import options
 from edge_runtime.cli.output import private_file, progress, say, say_json, say_table
 from edge_runtime.domain.config import load_settings
+from edge_runtime.domain.cores import across_cores
 from edge_runtime.domain.home import find_home
 from edge_runtime.evaluation import protocol
 from edge_runtime.evaluation.calibrate import fit_tail
@@ -61,11 +63,13 @@ def evaluate(
     bundle = bundle.with_enhancement(enhance) if enhance else bundle
     pipeline = Pipeline.load(bundle, load_settings(find_home(home), config), cropped=cropped)
     items = list_items(folder, enroll, probe, as_sets=bool(pipeline.sets))
-    acquired = [acquire(pipeline, item) for item in progress(items, "reading", len(items))]
+    acquired = list(
+        progress(across_cores(partial(acquire, pipeline), items), "reading", len(items))
+    )
     for one in acquired:
         if one.is_unreadable:
             say(f"Error: {one.refusal}", err=True)
-    evaluation = protocol.evaluate(pipeline, acquired, progress)
+    evaluation = protocol.evaluate(pipeline, acquired, progress, across_cores)
 
     rows = figures(evaluation)
     if as_json:

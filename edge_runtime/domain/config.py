@@ -13,12 +13,17 @@ from edge_runtime.domain.errors import ConfigError
 from edge_runtime.domain.home import config_file
 from edge_runtime.domain.settings import Settings
 
+LONGEST = 1_000_000
+
 
 def load_settings(home: Path, file: str | os.PathLike[str] | None = None) -> Settings:
     """The settings in `file`, else in the home's own file, else the defaults."""
     path = Path(file or config_file(home))
     try:
-        return parse_settings(path.read_text("utf-8-sig"), path)
+        with path.open(encoding="utf-8-sig") as opened:
+            if len(text := opened.read(LONGEST + 1)) > LONGEST:
+                raise ConfigError(f"{path} has over {LONGEST:,} characters. Is it the settings?")
+        return parse_settings(text, path)
     except OSError as error:
         if file is None and isinstance(error, FileNotFoundError):
             return Settings()
@@ -31,7 +36,7 @@ def load_settings(home: Path, file: str | os.PathLike[str] | None = None) -> Set
 def parse_settings(text: str, path: Path) -> Settings:
     try:
         return msgspec.convert(tomllib.loads(text), Settings, strict=False)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
         advice = _suggestion(str(error)) or "The settings are listed in docs/settings.md."
         raise ConfigError(f"{path}: {str(error).replace('`$.', '`')}. {advice}") from error
 

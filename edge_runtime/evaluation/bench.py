@@ -9,10 +9,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from edge_runtime.capture.sources import Frame
 from edge_runtime.domain.events import Kind
-from edge_runtime.domain.modality import Capture, Framing, Recorder
+from edge_runtime.domain.modality import Capture, Framing, Recorder, Sample, Template
 from edge_runtime.domain.progress import Progress, no_progress
+from edge_runtime.modalities.palm.index import PalmIndex
+from edge_runtime.modalities.palm.template import KEY_CELLS
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.registry import Registry
@@ -21,6 +25,7 @@ from edge_runtime.terminal.loop import Loop
 
 IMAGES = 3
 VISITORS = 10  # enrolled from whole frames, and timed. Everyone else is enrolled from crops.
+DRAWN = 300
 ROUNDS = 20
 
 
@@ -37,15 +42,33 @@ class Timings:
     peak_megabytes: float
 
 
-def populate(registry: Registry, people: int, progress: Progress = no_progress) -> None:
-    """Write `people` synthetic palms straight to the store, without enrolment's checks."""
+def populate(
+    registry: Registry, people: int, progress: Progress = no_progress, drawn: int = DRAWN
+) -> None:
+    """Write `people` synthetic palms straight to the store, without enrolment's checks.
+
+    Drawing a hand is slow, so only the first are `drawn`. The rest are shifted copies of those
+    templates, with no samples.
+    """
+    is_shiftable, donors = (
+        isinstance(registry.pipeline.modality.index, PalmIndex),
+        list[list[Capture]](),
+    )
     with registry.database.transaction():
         registry.follow()
         registry.claim()
         for person in progress(range(people), "enrolling", people):
             person_id = registry.people.add(f"synthetic-{person}")
             credential_id = registry.templates.add_credential(person_id, "right")
-            for capture in _captures(registry.pipeline, person):
+            if person < drawn or not is_shiftable:
+                captures = list(_captures(registry.pipeline, person))
+                donors += [captures] * (VISITORS <= person < drawn)
+            else:
+                turn, donor = divmod(person - drawn, len(donors))
+                captures = [
+                    Capture(Sample({}), shifted(one.template, turn + 1)) for one in donors[donor]
+                ]
+            for capture in captures:
                 registry.templates.add(credential_id, capture)
             registry.people.announce(person_id, Kind.ENROLLED)
 
@@ -70,6 +93,17 @@ def measure(home: Path, pipeline: Pipeline, people: int) -> Timings:
     )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return Timings(medians, decision, empty_frame, idle_frame, first, matched, peak)
+
+
+def shifted(template: Template, number: int) -> Template:
+    """One of 1,024 maps with the same statistics: wrapped round, and perhaps mirrored."""
+    flips, down, across = np.unravel_index(number * 167 % 1024, (4, 16, 16))
+    axes = tuple(axis for axis in (0, 1) if flips >> axis & 1)
+    maps = {
+        name: np.roll(np.flip(template.detail[name], axes), (step * down, step * across), (0, 1))
+        for name, step in (("coarse", 1), ("fine", 2))
+    }
+    return Template(maps["coarse"][KEY_CELLS].ravel(), {**template.detail, **maps})
 
 
 def _captures(pipeline: Pipeline, person: int) -> Iterator[Capture]:

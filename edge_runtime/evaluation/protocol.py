@@ -1,21 +1,20 @@
 """Score every probe against every reference, and put every probe before a door."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.cores import Mapper
 from edge_runtime.domain.errors import InputError
-from edge_runtime.domain.modality import Entry, Index, Template
+from edge_runtime.domain.modality import Entry, Template
 from edge_runtime.domain.progress import Progress, no_progress
 from edge_runtime.evaluation.dataset import Acquired, Item
 from edge_runtime.evaluation.metrics import Comparisons, Rate
-from edge_runtime.matching.decision import Evidence, Policy
+from edge_runtime.matching.decision import Evidence
 from edge_runtime.matching.gallery import Gallery
 from edge_runtime.pipeline import Pipeline
 
@@ -71,28 +70,34 @@ class Evaluation:
 
 
 def evaluate(
-    pipeline: Pipeline, acquired: Sequence[Acquired], progress: Progress = no_progress
+    pipeline: Pipeline,
+    acquired: Sequence[Acquired],
+    progress: Progress = no_progress,
+    mapper: Mapper = map,
 ) -> Evaluation:
     templates = {one.item: one.template for one in acquired if one.template}
     probes = [item for item in templates if item.is_probe]
     references = [item for item in templates if item.is_reference]
     _check_pairs(acquired, probes, references)
-    index, enrolled = pipeline.modality.index, [templates[item] for item in references]
-
-    def score(probe: Item) -> Array:
-        row = index.score(templates[probe], enrolled).astype(np.float32)
+    scoring = partial(_scores, pipeline, [templates[item] for item in references])
+    rows = mapper(scoring, [templates[item] for item in probes])
+    scores = np.empty((len(probes), len(references)), np.float32)
+    columns = {item: column for column, item in enumerate(references)}
+    for probe, own, row in zip(
+        probes, scores, progress(rows, "comparing", len(probes)), strict=True
+    ):
+        own[:] = row
         if probe.is_reference:
-            row[references.index(probe)] = np.nan
-        return row
-
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        scores = np.array(list(progress(pool.map(score, probes), "comparing", len(probes))))
-    finally:
-        pool.shutdown(cancel_futures=True)
+            own[columns[probe]] = np.nan
     can_decide = pipeline.bundle.manifest.calibration is not None
-    open_set = _open_set(index, pipeline.policy, acquired, progress) if can_decide else None
-    return Evaluation(acquired, probes, references, scores, open_set, index.scores_cosines)
+    open_set = _open_set(pipeline, acquired, progress, mapper) if can_decide else None
+    return Evaluation(
+        acquired, probes, references, scores, open_set, pipeline.modality.index.scores_cosines
+    )
+
+
+def _scores(pipeline: Pipeline, references: list[Template], probe: Template) -> Array:
+    return pipeline.modality.index.score(probe, references)
 
 
 def _check_pairs(acquired: Sequence[Acquired], probes: list[Item], references: list[Item]) -> None:
@@ -111,7 +116,7 @@ def _check_pairs(acquired: Sequence[Acquired], probes: list[Item], references: l
 
 
 def _open_set(
-    index: Index, policy: Policy, acquired: Sequence[Acquired], progress: Progress
+    pipeline: Pipeline, acquired: Sequence[Acquired], progress: Progress, mapper: Mapper
 ) -> OpenSet:
     """Every other identity is enrolled and the rest are strangers; then the reverse."""
     references = {
@@ -119,12 +124,14 @@ def _open_set(
     }
     identities = sorted({one.item.identity for one in acquired if one.item.is_reference})
     halves = [set(identities[0::2]), set(identities[1::2])]
-    doors = [_Door(index, policy, references, half) for half in halves]
     probes = [one for one in acquired if one.item.is_probe]
     known, strangers = [], []
-    for probe in progress(probes, "identifying", len(probes)):
-        for half, door in zip(halves, doors, strict=True):
-            answer = door.answer(probe.item, probe.template) if probe.template else None
+    for half in halves:
+        door = _Door(
+            pipeline, {item: one for item, one in references.items() if item.identity in half}
+        )
+        answers = progress(mapper(door.answer, probes), "identifying", len(probes))
+        for probe, answer in zip(probes, answers, strict=True):
             if probe.item.identity in half:
                 known.append((probe.item.identity, answer))
             else:
@@ -139,18 +146,21 @@ def _open_set(
 class _Door:
     """The gallery and the decision of a real door, over references held in memory."""
 
-    def __init__(
-        self, index: Index, policy: Policy, references: dict[Item, Template], enrolled: set[str]
-    ) -> None:
-        items = [item for item in references if item.identity in enrolled]
-        templates = [references[item] for item in items]
-        self._rows = {item: row for row, item in enumerate(items)}
-        self._policy, self._gallery = policy, Gallery(index, templates.__getitem__)
-        entries = [
+    def __init__(self, pipeline: Pipeline, references: dict[Item, Template]) -> None:
+        self._pipeline, self._references = pipeline, references
+        self._rows = {item: row for row, item in enumerate(references)}
+        templates = list(references.values())
+        self._gallery = Gallery(pipeline.modality.index, templates.__getitem__)
+        entries = (
             Entry(row, item.identity, templates[row].key) for item, row in self._rows.items()
-        ]
+        )
         self._gallery.update((), entries)
 
-    def answer(self, probe: Item, template: Template) -> str | None:
-        search = self._gallery.search(template, without=self._rows.get(probe))
-        return Evidence(self._policy).add(search)
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Door, (self._pipeline, self._references)
+
+    def answer(self, probe: Acquired) -> str | None:
+        if not probe.template:
+            return None
+        search = self._gallery.search(probe.template, without=self._rows.get(probe.item))
+        return Evidence(self._pipeline.policy).add(search)

@@ -2,10 +2,12 @@
 
 import hashlib
 import io
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
+from zipfile import BadZipFile
 
 import msgspec
 import numpy as np
@@ -17,6 +19,7 @@ from edge_runtime.inference.engines import ENGINES, Engine
 from edge_runtime.inference.manifest import FORMAT, Manifest
 
 MANIFEST_FILE = "manifest.json"
+LARGEST_MANIFEST, LARGEST_FILE = 1_000_000, 500_000_000  # bytes
 SHIPPED = Path(__file__).parent.parent / "bundles"
 
 Recipe = TypeVar("Recipe", bound=msgspec.Struct)
@@ -32,7 +35,7 @@ class Bundle:
     def load(cls, folder: str | Path) -> "Bundle":
         path = Path(folder, MANIFEST_FILE)
         try:
-            content = path.read_bytes()
+            content = _at_most(LARGEST_MANIFEST, path)
             if msgspec.json.decode(content, type=_Header).format > FORMAT:
                 raise BundleError(f"{folder} was made by a newer edgeid. Upgrade to use it.")
             return cls(Path(folder), msgspec.json.decode(content, type=Manifest))
@@ -41,7 +44,7 @@ class Bundle:
                 f"{folder} is no model: give a folder that holds a {MANIFEST_FILE}, "
                 "or a name from: edgeid models list"
             ) from error
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise BundleError(f"{path}: {error}. Copy or export the bundle again.") from error
 
     @classmethod
@@ -107,8 +110,13 @@ class Bundle:
         return self.arrays(self.manifest.reference) if self.manifest.reference else {}
 
     def arrays(self, file: str) -> Arrays:
-        with np.load(io.BytesIO(self.read(file))) as arrays:
-            return dict(arrays)
+        try:
+            with np.load(io.BytesIO(self.read(file))) as arrays:
+                if sum(one.file_size for one in arrays.zip.infolist()) > LARGEST_FILE:
+                    raise ValueError(f"it unpacks to over {LARGEST_FILE // 10**6} MB")
+                return dict(arrays)
+        except (ValueError, TypeError, EOFError, BadZipFile, zlib.error, MemoryError) as error:
+            raise BundleError(f"{self.folder / file} holds no usable arrays: {error}") from error
 
     def preprocessing(self, kind: type[Recipe]) -> Recipe:
         try:
@@ -121,15 +129,26 @@ class Bundle:
         if self.manifest.preprocessing.get(key) != version:
             raise BundleError(f"{self.folder} was made for another version of edgeid.")
 
+    def check_files(self) -> None:
+        for file in self.manifest.sha256:
+            self.read(file)
+
     def read(self, file: str) -> bytes:
         path = self.folder / file
         try:
-            content = path.read_bytes()
+            content = _at_most(LARGEST_FILE, path)
         except OSError as error:
             raise BundleError(f"{path}: {error.strerror}. Copy the bundle again.") from error
         if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(file):
             raise BundleError(f"{path} is not the file in the manifest. Copy the bundle again.")
         return content
+
+
+def _at_most(size: int, path: Path) -> bytes:
+    if not path.is_file() or path.stat().st_size > size:
+        path.stat()  # if it is missing, that is the better thing to say
+        raise BundleError(f"{path} is not a file of at most {size // 10**6} MB.")
+    return path.read_bytes()
 
 
 class _Header(msgspec.Struct):

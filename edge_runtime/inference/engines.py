@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from threading import RLock
 from typing import Any, TypeAlias
 
+import cv2
 import numpy as np
 
 from edge_runtime.domain.arrays import Array, Arrays
@@ -21,6 +22,7 @@ Engine: TypeAlias = Callable[[Array], Arrays]
 # ONNX Runtime sends telemetry unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+DEPTHS = {np.int8: cv2.CV_8S, np.uint8: cv2.CV_8U, np.int16: cv2.CV_16S}
 _STDERR_LOCK = RLock()  # or one thread could put back what another had silenced
 
 
@@ -81,8 +83,9 @@ def quantise(array: Array, tensor: dict[str, Any]) -> Array:
     scale, zero = tensor["quantization"]
     if not scale:
         return array.astype(tensor["dtype"], copy=False)
-    limits = np.iinfo(tensor["dtype"])
-    return np.asarray(np.rint(array / scale + zero).clip(limits.min, limits.max), tensor["dtype"])
+    flat, depth = array.reshape(1, -1), DEPTHS[tensor["dtype"]]
+    rounded = cv2.addWeighted(flat, 1 / scale, flat, 0, zero, dtype=depth)  # in one pass
+    return rounded.reshape(array.shape)
 
 
 def dequantise(array: Array, tensor: dict[str, Any]) -> Array:

@@ -104,7 +104,7 @@ class Gallery:
         taken, length = Counter[str](), self._index.shortlist
         for row in _best_first(self._index.rank(probe, self._room[: len(self._ids)])):
             owner = self._owners[row]
-            allowed = length // 2 if len(rows) < length else 1
+            allowed = (length + 1) // 2 if len(rows) < length else 1
             if taken[owner] < allowed and self._ids[row] != without:
                 taken[owner] += 1
                 rows.append(row)

@@ -147,10 +147,13 @@ def _restore_files(archive: Archive, home: Path) -> None:
             elif NAME.fullmatch(model) and NAME.fullmatch(file):
                 Path(scratch, model).mkdir(exist_ok=True)
                 Path(scratch, name).write_bytes(content)
-        for folder in Path(scratch).iterdir():
-            if folder.name in shelf.names():
-                shelf.remove(folder.name)
-            shelf.add(Bundle.load(folder), folder.name)
+        bundles = [Bundle.load(folder) for folder in Path(scratch).iterdir()]
+        for bundle in bundles:  # before any takes the place of one that works
+            bundle.check_files()
+        for bundle in bundles:
+            if bundle.folder.name in shelf.names():
+                shelf.remove(bundle.folder.name)
+            shelf.add(bundle, bundle.folder.name)
     current = config_file(home)
     if config is not None:
         if current.exists() and current.read_bytes() != config:

@@ -7,7 +7,7 @@ from edge_runtime.domain.errors import EnrolmentError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Credential, Person
 from edge_runtime.domain.results import Hint
-from edge_runtime.operations.gathering import Subject
+from edge_runtime.operations.gathering import Gathered, Subject
 from edge_runtime.operations.people import Edit, edit
 from edge_runtime.registry import Registry
 
@@ -35,13 +35,11 @@ class Enrolment:
     errors: tuple[str, ...]  # files that could not be read
 
 
-def enrol(
-    registry: Registry, name: str, subjects: list[Subject], mode: Mode, terms: Terms
-) -> Person:
-    database = registry.database
+def enrol(registry: Registry, name: str, gathered: Gathered, mode: Mode, terms: Terms) -> Person:
+    database, subjects = registry.database, gathered.subjects
     with database.erasure() if mode is Mode.REPLACE else database.transaction():
-        described_by = registry.templates.fingerprint
-        if registry.follow() and registry.templates.fingerprint != described_by:
+        registry.follow()
+        if registry.templates.fingerprint != gathered.fingerprint:
             subjects = [_described_again(registry, subject) for subject in subjects]
         registry.claim()
         person = _existing_person(registry, name, mode)

@@ -1,7 +1,6 @@
 """An enrolment at a follower's camera. It waits in the store while the primary carries it out."""
 
 import time
-from collections.abc import Sequence
 from uuid import uuid4
 
 import msgspec
@@ -11,7 +10,7 @@ from edge_runtime.domain.errors import EnrolmentError
 from edge_runtime.domain.modality import Sample
 from edge_runtime.domain.people import Person
 from edge_runtime.operations.enrol import Mode, Terms, enrol
-from edge_runtime.operations.gathering import Subject
+from edge_runtime.operations.gathering import Gathered, Subject
 from edge_runtime.registry import Registry
 from edge_runtime.store.database import Database
 from edge_runtime.store.mirror import Mirror
@@ -38,11 +37,13 @@ class Answer(msgspec.Struct, frozen=True):
 
 
 def enrol_at_primary(
-    registry: Registry, name: str, subjects: Sequence[Subject], mode: Mode, terms: Terms
+    registry: Registry, name: str, gathered: Gathered, mode: Mode, terms: Terms
 ) -> Person:
     """It returns once the person has come back to this door."""
     database, deadline = registry.database, time.monotonic() + PATIENCE
-    samples = [(one.side, [pack(each.sample.arrays) for each in one.captures]) for one in subjects]
+    samples = [
+        (one.side, [pack(each.sample.arrays) for each in one.captures]) for one in gathered.subjects
+    ]
     errand = Errand(str(uuid4()), author(), registry.templates.modality, name, mode, terms, samples)
     [(before,)] = database.execute("SELECT coalesce(max(revision), 0) FROM changes")
     content, answer = msgspec.msgpack.encode(errand), None
@@ -93,7 +94,8 @@ def carry_out(registry: Registry, errand: Errand) -> Person:
         if not captures:
             raise EnrolmentError("The primary's model refuses these images. Try again.")
         subjects.append(Subject(side, captures, "these images"))
-    return enrol(registry, errand.name, subjects, errand.mode, errand.terms)
+    gathered = Gathered(registry.pipeline.bundle.fingerprint, subjects, (), ())
+    return enrol(registry, errand.name, gathered, errand.mode, errand.terms)
 
 
 def _answer_to(database: Database, errand: Errand) -> Answer | None:

@@ -34,6 +34,23 @@ class Subject:
     seen_in: str
 
 
+@dataclass(frozen=True)
+class Gathered:
+    fingerprint: str  # of the model that made the templates
+    subjects: list[Subject]
+    retries: tuple[tuple[str, Hint], ...]  # images that were left out, and why
+    errors: tuple[str, ...]  # files that could not be read
+
+
+def gather(
+    pipeline: Pipeline, offered: Iterable[Offered], tick: Callable[[], object] = lambda: None
+) -> Gathered:
+    gathering = Gathering(pipeline)
+    gathering.take(offered, tick)
+    subjects, fingerprint = gathering.subjects(), pipeline.bundle.fingerprint
+    return Gathered(fingerprint, subjects, tuple(gathering.retries), tuple(gathering.errors))
+
+
 @dataclass
 class Gathering:
     pipeline: Pipeline

@@ -147,9 +147,10 @@ def _with_card(people: People, person: Person, number: str | None) -> Person:
 
 
 def _with_duress(person: Person, which: str | None) -> Person:
-    palms = [one for one in person.credentials if one.modality == "palm"]
+    kinds = [one.modality for one in person.credentials]
+    palms = [one for one in person.credentials if kinds.count(one.modality) > 1]  # one to spare
     chosen = [one for one in palms if which and (one.side == which or one.id.startswith(which))]
-    if which is not None and (len(chosen) != 1 or len(palms) < 2):
+    if which is not None and len(chosen) != 1:
         raise PersonError(
             f"{person.name} needs two palms enrolled, and {which!r} must be the side or the ID of "
             "one of them. See: edgeid people show"

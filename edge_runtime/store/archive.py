@@ -60,21 +60,23 @@ class Archive(Connection):
             [(pages,)], [(size,)] = map(self.execute, ("PRAGMA page_count", "PRAGMA page_size"))
             is_whole = pages * int(size) == self.path.stat().st_size
             is_whole = is_whole and not self.execute("PRAGMA cipher_integrity_check")
-            [(version, made)] = self.execute("SELECT format, made FROM backup")
-        except (StoreError, MemoryError):  # the latter is how SQLCipher reports a bad page
+            [(version, made)] = self.execute("SELECT CAST(format AS INT), made FROM backup")
+        except (StoreError, ValueError):
             is_whole = False
         if not is_whole:
             raise BackupError(
                 f"The passphrase is wrong, or {self.path} is cut off, damaged or no backup."
             )
-        if version > FORMAT or self.version() > len(MIGRATIONS):
+        if (version or 0) > FORMAT or self.version() > len(MIGRATIONS):
             raise BackupError(f"{self.path} was made by a newer edgeid. Upgrade to restore it.")
         return str(made)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        for (name,) in self.execute("SELECT DISTINCT name FROM files"):
-            parts = self.execute("SELECT content FROM files WHERE name = ? ORDER BY rowid", name)
-            yield name, b"".join(part for (part,) in parts)
+        for (name,) in self.execute("SELECT DISTINCT name FROM files WHERE typeof(name) = 'text'"):
+            parts = self.execute(
+                "SELECT CAST(content AS BLOB) FROM files WHERE name = ? ORDER BY rowid", name
+            )
+            yield name, b"".join(part or b"" for (part,) in parts)
 
 
 def _normal(passphrase: str) -> str:

@@ -18,8 +18,12 @@ STORE_FILE = "store.db"
 QUOTE = "'"
 PATIENCE_MS = 30_000  # for another process's transaction
 
+FAILURES = (sqlcipher3.Error, MemoryError)  # the latter is how SQLCipher reports a bad page
+DAMAGED = "database disk image is malformed"
+RESTORE = "Keep a copy, and: edgeid restore"
 REMEDIES = {
-    "file is not a database": "store.key is not this store's key, or the store is damaged.",
+    "file is not a database": f"Either store.key is not its key, or it is damaged. {RESTORE}",
+    DAMAGED: f"It is damaged. {RESTORE}",
     "database is locked": "Another process is changing it. Try again.",
     "database or disk is full": "Free some space and try again.",
     "attempt to write a readonly database": "Check the folder's owner and the disk.",
@@ -41,10 +45,20 @@ class Connection:
     def execute(self, statement: str, *parameters: object) -> list[Any]:
         try:
             rows: list[Any] = self._connection.execute(statement, parameters).fetchall()
-        except sqlcipher3.Error as error:
-            kind = StoreBusyError if str(error) == "database is locked" else StoreError
-            raise kind(f"{self.path}: {error}. {REMEDIES.get(str(error), '')}".strip()) from error
+        except FAILURES as error:
+            raise self._explained(error) from error
         return rows
+
+    def stream(self, statement: str, *parameters: object) -> Iterator[Any]:
+        try:
+            yield from self._connection.execute(statement, parameters)
+        except FAILURES as error:
+            raise self._explained(error) from error
+
+    def _explained(self, error: Exception) -> StoreError:
+        cause = str(error) or DAMAGED
+        kind = StoreBusyError if cause == "database is locked" else StoreError
+        return kind(f"{self.path}: {cause}. {REMEDIES.get(cause, '')}".strip())
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
@@ -100,7 +114,7 @@ class Database(Connection):
         self.wait_at_most(0)
         try:
             return self.execute("PRAGMA journal_mode = DELETE") == [("delete",)]
-        except StoreError:
+        except StoreBusyError:
             return False
 
     @contextmanager

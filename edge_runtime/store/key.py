@@ -27,7 +27,9 @@ def read_key(path: Path) -> str:
     try:
         key = path.read_text("latin-1").strip()
     except FileNotFoundError as error:
-        raise StoreError(f"{path} is missing. The store cannot open without it.") from error
+        raise StoreError(
+            f"{path} is missing, and the store needs it. Put it back, or: edgeid restore"
+        ) from error
     if not re.fullmatch("[0-9a-fA-F]{64}", key):
         raise StoreError(f"{path} is damaged. Put back a copy of the key.")
     return key

@@ -1,5 +1,6 @@
 """One modality's credentials in a store, with their samples and one model's templates."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import uuid4
@@ -129,17 +130,19 @@ class Templates:
         )
         return [self.template(template_id) for (template_id,) in rows]
 
-    def changes(self, since: int) -> tuple[int, set[str], list[Entry]]:
-        """The latest revision, the people changed after `since`, and their templates now."""
+    def changes(self, since: int) -> tuple[int, set[str], Iterator[Entry]]:
+        """The latest revision, the people changed after `since`, and their templates now.
+
+        The last are read as they are taken, which must be in the same transaction.
+        """
         changed = self.database.execute(
             "SELECT revision, person_id FROM changes WHERE revision > ? ORDER BY revision", since
         )
         if not changed:
-            return since, set(), []
-        rows = self.database.execute(
-            """SELECT id, person_id, key FROM changes JOIN templates USING (person_id)
-               WHERE revision > ? AND fingerprint = ?""",
-            *(since, self.fingerprint),
-        )
-        entries = [Entry(row[0], row[1], np.frombuffer(row[2], np.int8)) for row in rows]
+            return since, set(), iter(())
+        query = "SELECT id, person_id, key FROM templates WHERE fingerprint = ?1"
+        if since:
+            query += " AND person_id IN (SELECT person_id FROM changes WHERE revision > ?2)"
+        rows = self.database.stream(query, self.fingerprint, *[since] * bool(since))
+        entries = (Entry(row[0], row[1], np.frombuffer(row[2], np.int8)) for row in rows)
         return changed[-1][0], {person_id for _, person_id in changed}, entries

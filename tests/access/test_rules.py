@@ -110,3 +110,28 @@ def test_a_holiday_stops_the_shifts_that_start_on_it():
 )
 def test_who_may_pass(changes, groups, now, expected):
     assert admitting_groups(replace(PERSON, **changes), groups, now, ()) == expected
+
+
+periods = st.builds(
+    lambda days, start, length: Period(days, start, (start + length) % 1440),
+    *(st.frozensets(st.integers(0, 6), min_size=1), st.integers(0, 1439), st.integers(1, 1439)),
+)
+
+
+@given(st.lists(periods, min_size=1, max_size=3), st.sets(st.integers(0, 13)), st.booleans())
+def test_a_schedule_is_the_union_of_its_shifts(shifts, days_off, on_holidays):
+    monday = datetime(2027, 1, 4)
+    minutes = {
+        1440 * day + shift.start + minute
+        for shift in shifts
+        for day in range(-1, 14)
+        if day % 7 in shift.days and (on_holidays or day not in days_off)
+        for minute in range((shift.end - shift.start) % 1440)
+    }
+    schedule = Schedule("any", tuple(shifts), on_holidays)
+    holidays = {(monday + timedelta(day)).date() for day in days_off}
+    edges = {
+        minute for minute in range(14 * 1440) if (minute in minutes) != (minute + 1 in minutes)
+    }
+    for minute in {*range(0, 14 * 1440, 97), *edges, *(edge + 1 for edge in edges)} - {14 * 1440}:
+        assert schedule.admits(monday + timedelta(minutes=minute), holidays) == (minute in minutes)

@@ -19,7 +19,13 @@ def test_groups_and_schedules(edgeid):
     edgeid("groups", "add", "Night shift", "--schedule", "nights", "--second-factor")
     edgeid("people", "add", "Bench 1", "--group", "night SHIFT", "--pin", typed="0042\n0042\n")
     assert edgeid("groups", "list", "--json").rows == [
-        {"name": "Night shift", "schedule": "Nights", "second_factor": True, "members": 1}
+        {
+            "name": "Night shift",
+            "schedule": "Nights",
+            "second_factor": True,
+            "members": 1,
+            "doors": [],
+        }
     ]
     assert "Night shift" in edgeid("schedules", "remove", "nights").stderr
     edgeid("groups", "edit", "night shift", "--always")

@@ -22,8 +22,12 @@ UNREACHABLE = msgspec.to_builtins(SHIPPED.manifest.calibration) | {"score": 0.99
 
 
 def active(edgeid):
-    [row] = [row for row in edgeid("models", "list", "--json").rows if row["active"]]
+    [row] = [row for row in palm_models(edgeid) if row["active"]]
     return row
+
+
+def palm_models(edgeid):
+    return [row for row in edgeid("models", "list", "--json").rows if row["modality"] == "palm"]
 
 
 def fingerprints(recognizer):
@@ -81,7 +85,7 @@ def test_use_and_going_back(recognizer, edgeid, other_model, photo):
     assert recognizer.identify(photo(2)).person == "second"
     assert fingerprints(recognizer) == [SHIPPED.fingerprint] * 6
     assert edgeid("models", "remove", "new").exit_code == 0
-    assert len(edgeid("models", "list", "--json").rows) == 1
+    assert len(palm_models(edgeid)) == 1
 
 
 def test_a_running_loop_answers_throughout(recognizer, home, other_model, photo):

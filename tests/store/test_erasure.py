@@ -67,7 +67,7 @@ def test_an_erasure_that_was_cut_short_is_finished_at_the_next_opening(
     recognizer, home, monkeypatch
 ):
     with monkeypatch.context() as killed:
-        killed.setattr(Database, "_scrub", lambda *_: None)
+        killed.setattr(Database, "scrub", lambda *_: None)
         recognizer.remove("second")
     assert b"second" in plaintext(home)
     with closing(Database(home, create=False)) as database:

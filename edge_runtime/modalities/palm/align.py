@@ -126,7 +126,7 @@ def _warp(references: Array, poses: Array) -> Array:
     y += (FINE_SIDE + 1) * np.arange(len(poses), dtype=np.float32)[:, None]
     vectors = cv2.remap(references, x, y, cv2.INTER_LINEAR).view(np.complex64)
     turns = np.angle(poses[:, 0] - 1j * poses[:, 1])
-    spins = np.exp(-1j * np.outer(turns, SPINS * TILE**2)).astype(np.complex64)
+    spins = np.tile(np.exp(-1j * np.outer(turns, SPINS)).astype(np.complex64), TILE**2)
     tiles = vectors.reshape(len(poses), TILES**2, -1)
     tiles *= spins[:, None]
     return tiles.view(np.float32)

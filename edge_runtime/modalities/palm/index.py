@@ -14,7 +14,8 @@ from edge_runtime.modalities.palm.window import dirt_allowance
 
 BATCH = 32  # references at once: their maps stay in the processor's cache
 FEWEST_SIFTED = 256
-SIFTED_ONE_IN = 10  # on real hands, the right key was always within the best 1 in 40
+POLLED = 4096
+SIFTED_ONE_IN = 20  # on real hands, the right key was always within the best 1 in 40
 
 USUAL_SMOOTHNESS = 0.07
 ROUGHEST = 0.02  # noise earns no further benefit of the doubt
@@ -23,7 +24,7 @@ LUCK_GROWTH = 4.5  # levels strangers' scores across sensors, sharp and blurred
 
 class PalmIndex:
     scores_cosines = False
-    shortlist = 4  # one person's best two, and rivals
+    shortlist = 5  # one person's best three, and rivals
 
     def rank(self, probe: Template, keys: Array) -> Array:
         coarse = probe.detail["coarse"]
@@ -31,8 +32,10 @@ class PalmIndex:
             return full_search(is_located=False).likeness(coarse, keys)
         # One comparison with a blend of the near poses is enough to set most keys aside.
         blended = near_search().blended_likeness(coarse, keys)
-        kept = min(len(keys), max(FEWEST_SIFTED, len(keys) // SIFTED_ONE_IN))
-        rows = np.argpartition(blended, -kept)[-kept:]
+        polled = blended[:: 1 + len(keys) // POLLED]  # enough to find the bar, and far quicker
+        share = min(1, max(FEWEST_SIFTED / len(keys), 1 / SIFTED_ONE_IN))
+        place = int((1 - share) * len(polled))
+        rows = np.flatnonzero(blended >= np.partition(polled, place)[place])
         likeness = blended - blended.max()
         likeness[rows] = near_search().likeness(coarse, keys.take(rows, axis=0))
         return np.asarray(likeness)

@@ -15,7 +15,7 @@ from edge_runtime.modalities.palm.template import COARSE_SIDE, KEY_CELLS
 
 STRIDE = CROP_SIZE // COARSE_SIDE
 MIDDLE = (CROP_SIZE - 1) / 2 * (1 + 1j)
-KEYS_AT_ONCE = 4096  # bounds the memory for a large gallery
+KEYS_AT_ONCE = 1024  # they stay in the processor's cache while every pose is tried
 
 
 def cell_centres(side: int) -> Array:
