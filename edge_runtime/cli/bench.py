@@ -16,6 +16,8 @@ from edge_runtime.evaluation.bench import IMAGES, measure, populate
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
 
+BAR = 60  # characters, for a whole decision
+
 
 @click.command()
 @click.option("--people", type=click.IntRange(1, 1_000_000), default=1000, show_default=True)
@@ -42,6 +44,11 @@ def bench(people: int, model: str, home: Path | None, as_json: bool) -> None:
         "An empty frame in the loop": timings.idle_frame,
         "First decision, with opening the store": timings.first_decision,
     }
-    say_table([(name, f"{time:8.3f} ms") for name, time in rows.items()])
+    bars = {
+        f"  {stage}": "#" * round(BAR * time / timings.decision)
+        for stage, time in timings.stages.items()
+    }
+    say_table([(name, f"{time:8.3f} ms", bars.get(name, "")) for name, time in rows.items()])
+    say(f"That is {1000 / timings.decision:,.0f} frames a second, before the camera's own work.")
     say(f"Times are medians. {timings.matched:.0%} of the frames matched.")
     say(f"Peak memory, with making the synthetic hands: {timings.peak_megabytes:.0f} MB.")

@@ -14,6 +14,7 @@ from edge_runtime.domain.home import config_file
 from edge_runtime.domain.settings import Settings
 
 LONGEST = 1_000_000
+CHOICES = (("door", "relay_active"), ("camera", "lamp_active"), ("access", "cards_alone"))
 
 
 def load_settings(home: Path, file: str | os.PathLike[str] | None = None) -> Settings:
@@ -35,7 +36,11 @@ def load_settings(home: Path, file: str | os.PathLike[str] | None = None) -> Set
 
 def parse_settings(text: str, path: Path) -> Settings:
     try:
-        return msgspec.convert(tomllib.loads(text), Settings, strict=False)
+        tables = tomllib.loads(text)
+        for table, key in CHOICES:
+            if isinstance(own := tables.get(table), dict) and isinstance(own.get(key), str):
+                own[key] = own[key].lower()
+        return msgspec.convert(tables, Settings, strict=False)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
         advice = _suggestion(str(error)) or "The settings are listed in docs/settings.md."
         raise ConfigError(f"{path}: {str(error).replace('`$.', '`')}. {advice}") from error

@@ -16,9 +16,12 @@ THRIFT = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "262144"}
 def listen(settings: ConsoleSettings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.address else socket.AF_INET
     try:
-        return socket.create_server((settings.address, settings.port), family=family)
+        listener = socket.create_server((settings.address, settings.port), family=family)
     except OSError as error:
         raise ServiceError(f"The console cannot have {settings.url}: {error.strerror}.") from error
+    # Its connections inherit this. Without it, each answer on a kept connection waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def console(orders: Orders, listener: socket.socket) -> Helper:

@@ -20,6 +20,7 @@ from edge_runtime.store.people import People
 
 MOST_ROWS = 200_000
 MOST_LISTED = 500
+CACHE_MB = 64  # or the pages of the indexes would be encrypted and decrypted for each row
 HEADINGS = {  # each column's spellings, in lower case and without spaces or marks
     "name": ("name", "fullname", "person"),
     "first_name": ("firstname", "givenname", "forename"),
@@ -91,6 +92,7 @@ def import_people(
     counts: Counter[str] = Counter()
     seen: dict[str, int] = {}
     changes: list[Change] = []
+    people.database.cache_at_most(CACHE_MB)
     try:
         with people.database.transaction():
             for number, cells in progress(rows, "importing", len(rows)):

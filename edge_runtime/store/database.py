@@ -21,12 +21,18 @@ PATIENCE_MS = 30_000  # for another process's transaction
 FAILURES = (sqlcipher3.Error, MemoryError)  # the latter is how SQLCipher reports a bad page
 DAMAGED = "database disk image is malformed"
 RESTORE = "Keep a copy, and: edgeid restore"
+READ_ONLY = (
+    "The disk may be read-only or failing, or the folder another user's. "
+    "To save the data, copy the whole folder and its store.key to a sound disk, and use --home."
+)
 REMEDIES = {
     "file is not a database": f"Either store.key is not its key, or it is damaged. {RESTORE}",
     DAMAGED: f"It is damaged. {RESTORE}",
     "database is locked": "Another process is changing it. Try again.",
     "database or disk is full": "Free some space and try again.",
-    "attempt to write a readonly database": "Check the folder's owner and the disk.",
+    "attempt to write a readonly database": READ_ONLY,
+    "unable to open database file": READ_ONLY,
+    "disk I/O error": READ_ONLY,
 }
 
 
@@ -75,6 +81,9 @@ class Connection:
 
     def wait_at_most(self, milliseconds: int) -> None:
         self.execute(f"PRAGMA busy_timeout = {milliseconds}")
+
+    def cache_at_most(self, megabytes: int) -> None:
+        self.execute(f"PRAGMA cache_size = {-1000 * megabytes}")
 
     def data_version(self) -> int:
         """It changes when another connection has changed the file."""

@@ -42,9 +42,15 @@ def standings(site: Site, settings: SiteSettings) -> list[Standing]:
     def standing(name: str, role: str, heard: float | None, condition: Condition) -> Standing:
         age = max(0, now - heard) if heard else None
         is_in_touch = age is not None and age < 3 * settings.beat_seconds
-        is_level = 0 < condition.version == own.condition.version and not condition.missing
+        is_level = role == PRIMARY or 0 < condition.version == own.condition.version
         return Standing(
-            name, role, age, is_in_touch, is_level, condition.missing, condition.problems
+            name,
+            role,
+            age,
+            is_in_touch,
+            is_level and not condition.missing,
+            condition.missing,
+            condition.problems,
         )
 
     problems = ("restored from a backup, and waiting to hear what it missed",) * own.is_restored

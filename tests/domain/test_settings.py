@@ -69,3 +69,8 @@ def test_the_example_and_the_manual_have_every_key():
     manual = (root / "docs/settings.md").read_text()
     for table in msgspec.structs.astuple(everything):
         assert all(f"`{key}`" in manual for key in table.__struct_fields__)
+
+
+def test_a_choice_may_be_in_any_letter_case():
+    door = parse_settings('[door]\nrelay_pin = 17\nrelay_active = "HIGH"', Path()).door
+    assert door.relay_active == "high"

@@ -38,7 +38,7 @@ def test_opening_creates_nothing(home):
 
 
 @pytest.mark.parametrize(
-    ("key", "cause"), [(None, "missing"), ("", "damaged"), ("ab" * 32, "not this store's key")]
+    ("key", "cause"), [(None, "missing"), ("", "damaged"), ("ab" * 32, "is not its key")]
 )
 def test_a_bad_key_changes_nothing(stored, key, cause):
     before = (stored / "store.db").read_bytes()

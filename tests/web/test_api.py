@@ -10,6 +10,7 @@ from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from door_site import hand, until
+from objects import views, write_video
 
 MARKUP = '"><img src=x onerror=alert(1)>{{7*7}}'
 
@@ -196,3 +197,37 @@ def test_schemathesis_finds_no_server_error(site, served, edgeid, tmp_path, monk
     assert done.returncode == 0, done.stdout[-5000:]
     assert len(site.events("rules changed", "account changed", "added")) > 10
     assert "Traceback" not in (site.folder / "output").read_text()
+
+
+def test_sets_are_uploaded_as_images_or_as_a_video(admin, tmp_path):
+    terms = {"name": "thing", "consents": "true", "model": "image-set"}
+    enrolled = admin.post(
+        "/api/enrol", data=terms, files=[("images", png(one)) for one in views(1)]
+    )
+    assert enrolled.json()["person"]["credentials"][0]["samples"] == 1
+    video = write_video(tmp_path / "turn.avi", views(1, 5))
+    images = [("image", png(one)) for one in views(1, 5)]
+    for files in (images, [("image", ("turn.avi", video.read_bytes()))]):
+        assert admin.post("/api/identify?model=image-set", files=files).json()["person"] == "thing"
+    assert "one image or one video" in admin.post("/api/identify", files=images).json()["detail"]
+    assert "Enrol a set of views instead" in admin.get("/enrol").text
+
+
+def test_a_sites_terminals_are_invited_listed_and_expelled(admin, edgeid, tmp_path):
+    assert admin.get("/api/site/terminals").json() == []
+    edgeid("site", "create", "front", "--broker", "127.0.0.1", "--out", tmp_path / "broker")
+    assert admin.post("/api/site/terminals", json={"name": MARKUP}).json()["name"] == MARKUP
+    group = {"name": "office", "schedule": None}
+    admin.post("/api/groups", json=group | {"doors": [MARKUP]})
+    admin.put("/api/groups", json=group)
+    assert [one["doors"] for one in admin.get("/api/groups").json() if one["name"] == "office"] == [
+        [MARKUP]
+    ]
+    for page in ("/setup", "/access"):
+        assert "&lt;img src=x" in admin.get(page).text
+        assert "<img src=x" not in admin.get(page).text
+    admin.delete("/api/site/terminals", params={"name": MARKUP})
+    assert [one["role"] for one in admin.get("/api/site/terminals").json()] == [
+        "primary",
+        "expelled",
+    ]
