@@ -45,7 +45,7 @@ test-osdp:
 	$(MAKE) test TESTS=tests/hardware/test_panel.py
 
 test-mqtt:
-	$(MAKE) test TESTS=tests/service/test_mqtt.py
+	$(MAKE) test TESTS="tests/service/test_mqtt.py tests/sync"
 
 test-web:
 	$(MAKE) test TESTS=tests/web

@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 sys.path.append(str(Path(__file__).parent.parent / "tests/fakes"))
 
+import numpy as np
 import psutil
 
 import door_site
@@ -23,8 +24,10 @@ from door_site import Site, hand, until
 from edge_runtime import Recognizer
 from edge_runtime.domain.events import Kind
 from edge_runtime.evaluation.bench import populate
+from edge_runtime.modalities.palm.crop import KEPT_SIZE
 from edge_runtime.operations import people, rules
 from edge_runtime.store.events import log
+from edge_runtime.store.packing import pack, unpack
 from edge_runtime.store.people import People
 from edge_runtime.store.rules import Rules
 from town import Town
@@ -36,6 +39,17 @@ KILLS, REMOVALS = 40, 3
 def count(town, name):
     with town.store(name) as database:
         return database.execute("SELECT count(*) FROM people")[0][0]
+
+
+def widen(database):
+    """Give the drawn crops the margin that a camera's samples have, and so their size."""
+    with database.transaction():
+        for sample_id, content in database.execute("SELECT id, arrays FROM samples"):
+            arrays = dict(unpack(content))
+            arrays["image"] = np.pad(
+                arrays["image"], (KEPT_SIZE - len(arrays["image"])) // 2, "reflect"
+            )
+            database.execute("UPDATE samples SET arrays = ? WHERE id = ?", pack(arrays), sample_id)
 
 
 def latency(door):
@@ -58,10 +72,7 @@ def joining(town, door, total):
     print(f"Its time to decide: {during[-1]:.2f} ms meanwhile, {after[-1]:.2f} ms afterwards")
     door.leave()
     broker = psutil.Process(town.processes["broker"].pid).memory_info().rss
-    primary = psutil.Process(town.processes["front"].pid).memory_info().rss
-    print(
-        f"Resident: the broker {broker / 1e6:.0f} MB, the primary's process {primary / 1e6:.0f} MB"
-    )
+    print(f"The broker holds {broker / 1e6:.0f} MB")
 
 
 def chaos(town, door, followers):
@@ -122,7 +133,9 @@ def main(total=2000, terminals=10):
     with TemporaryDirectory() as scratch, Town(folder := Path(scratch)) as town:
         with Recognizer.open(town.home("front")) as recognizer:
             populate(recognizer.registry(), total, drawn=total)
+            widen(recognizer.registry().database)
             rules.add_group(Rules(recognizer.registry().database), "staff", None, False)
+        town.command = "run", "--source", "simulated:live", "--quiet"
         town.start("broker", "front")
         with town.store("front") as database:
             until(lambda: database.execute("SELECT count(*) FROM shared") == [(total,)])

@@ -44,7 +44,11 @@ def exchange_key(secret: bytes) -> X25519PrivateKey:
 
 def link_key(secret: bytes, theirs: bytes) -> bytes:
     """Known to the primary and one follower, and to nobody who holds that one's invitation."""
-    return derived(exchange_key(secret).exchange(X25519PublicKey.from_public_bytes(theirs)), "link")
+    try:
+        shared = exchange_key(secret).exchange(X25519PublicKey.from_public_bytes(theirs))
+    except ValueError as error:
+        raise RejectedError("That is no public key.") from error
+    return derived(shared, "link")
 
 
 def digest_of(message: msgspec.Struct) -> bytes:

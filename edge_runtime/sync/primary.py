@@ -100,6 +100,7 @@ class Primary:
         if self._recovery or terminal.is_expelled:
             return
         if not terminal.exchange_key:
+            envelopes.link_key(self._me.secret, hello.exchange_key)  # a bad one is never stored
             with self._database.transaction():
                 terminal = Terminal(terminal.id, terminal.name, hello.exchange_key)
                 self._site.save_terminal(terminal)

@@ -54,6 +54,13 @@ class Reading:
     def shipped(self) -> Bundle | None:
         return Bundle.shipped(self.modality)
 
+    @property
+    def rates(self) -> dict[str, float]:
+        """A new model is held to the same rates as the one that it replaces."""
+        calibration = self.shipped.manifest.calibration if self.shipped else None
+        names = ("default_rate", "lowest_rate", "fewest_comparisons")
+        return {name: getattr(calibration, name) for name in names if calibration}
+
     @cached_property
     def sampler(self) -> Sampler:
         if self.modality == "face":

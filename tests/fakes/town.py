@@ -18,11 +18,13 @@ from edge_runtime.sync import membership, roll
 
 DEPLOY = Path(__file__).parents[2] / "deploy/mosquitto"
 MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
-SETTINGS = "[site]\nout_of_touch_minutes = 0.1\n"
+SETTINGS = "[site]\nout_of_touch_minutes = 0.1\n[console]\nenabled = false\n"
 
 
 class Town:
     """The primary is called front."""
+
+    command = ("site", "sync")
 
     def __init__(self, folder, **homes):
         self.folder, self.port, self.processes, self._homes = folder, free_port(), {}, homes
@@ -57,8 +59,7 @@ class Town:
                 sys.executable,
                 "-m",
                 "edge_runtime",
-                "site",
-                "sync",
+                *self.command,
                 "--home",
                 self.home(name),
             ]

@@ -65,7 +65,8 @@ class Validation:
                     f"{rate:.2%}. Ask for more with --min-cosine, or use --precision float."
                 )
             try:
-                calibration = cautious(fit_tail(evaluation, self.name), calibration)
+                tail = fit_tail(evaluation, self.name)
+                calibration = cautious(tail, calibration, **self.reading.rates)
             except InputError:
                 if self.must_calibrate:
                     raise

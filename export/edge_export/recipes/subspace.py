@@ -182,7 +182,7 @@ def _calibration(
     floor = shipped.manifest.calibration if classes < TELLING_CLASSES else None
     with suppress(InputError):  # the tail is flat
         tail = tail_of(np.concatenate(scores), name, classes, is_cosine=True)
-        return cautious(tail, floor)
+        return cautious(tail, floor, **Reading("image-set").rates)
     return shipped.manifest.calibration
 
 
