@@ -160,7 +160,8 @@ class Checkpoint:
     ) -> list[str] | Refusal:
         """Nothing, if these will do. Otherwise what could come next, or why nothing can."""
         cards = self._settings.cards_alone
-        card_will_do = cards == "everyone" or (cards == "without-palm" and not person.credentials)
+        has_better = any(one.modality in (PALM, FACE) for one in person.credentials)
+        card_will_do = cards == "everyone" or (cards == "without-palm" and not has_better)
         alone = {PALM: True, FACE: self._settings.face_alone, CARD: card_will_do}
 
         def will_do(given: set[str]) -> bool:

@@ -95,3 +95,11 @@ def test_evaluate_takes_sub_folders_as_sets_and_halves_a_lone_one(edgeid, folder
         ).rows
         assert figures["rank_1"]["counts"]["probes"] == {"count": 3, "total": 3}
         assert (tmp_path / "scores.csv").read_text().splitlines()[1].startswith(first)
+
+
+def test_a_match_opens_no_door(site, sets, played, tmp_path):
+    site.enrol("member", None)
+    sets.enroll("member", views(7))
+    [row] = played(write_video(tmp_path / "v.avi", views(7)), "--model", "image-set")
+    assert (row["person"], row["reason"]) == ("member", "this kind of model opens no door")
+    assert not site.pulses()

@@ -11,13 +11,13 @@ from edge_export.recipes.gait_bundle import Request, export
 from edge_export.recipes.plan import Plan
 from edge_export.samples import Reading
 from edge_export.training.curve import curve_files
-from edge_export.training.gait_task import Effort, gait_task
+from edge_export.training.gait_task import Effort, finishing, gait_task
 from edge_export.training.loop import train
 from edge_export.training.walks import read_walks
 from edge_runtime.inference.manifest import Training
 
 CHANNELS = 64  # of the first stage, at --width 1
-# The width, and the effort. One core manages the first in about 80 minutes; the second's batches
+# The width, and the effort. One core manages the first in under two hours; the second's batches
 # are the paper's.
 DEFAULTS = {"cpu": (0.5, Effort(27_000, (8, 4), 6)), "cuda": (1, Effort(30_000, (8, 16), 30))}
 HELD_OUT_SHARE = 0.2
@@ -43,12 +43,13 @@ def carry_out(plan: Plan, reading: Reading, remark: Remark) -> Published:
         remark(f"Training on {origin}, for {effort.steps:,} steps ({run.device}).")
         torch.manual_seed(run.seed)
         network = GaitNetwork(shape, len(training))
-        curve = train(gait_task(network, training, held_out, effort), run)
+        task = gait_task(network, training, held_out, effort)
+        curves = {one.name: train(one, run) for one in (task, finishing(task, training, effort))}
         terms = "It was fitted to real people's walks: their consent and terms apply to it."
         request = Request(Training(f"{origin}.", terms, plan.command), training, held_out)
-        files = curve_files({"embed": curve})
+        files = curve_files(curves)
         if shape.pooling != "max":
-            rate = curve[-1]["held-out rank-1"]
+            rate = curves["finishing"][-1]["held-out rank-1"]
             remark(f"Among the held-out people, {rate:.1%} of walks are nearest their own.")
         return export(network, request, reading, plan.out, remark, files)
 

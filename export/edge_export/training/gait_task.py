@@ -1,7 +1,7 @@
 """What a gait network learns from: the paper's joint loss, and triplets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -10,10 +10,11 @@ from torch.nn import functional
 
 from edge_export.networks.gait import GaitNetwork
 from edge_export.training.loop import Task, Tensors, one_cycle
-from edge_export.training.walks import Walks, batch_of, spread
+from edge_export.training.walks import Walks, batch_of, long_batch_of, spread
 from edge_runtime.domain.arrays import Array
 
 PEAK_RATE = 6e-3
+FINISHING_ONE_IN = 15
 SHARPNESS = 16  # turns cosines into logits
 CENTRE_WEIGHT = 0.01
 TRIPLET_MARGIN = 0.2
@@ -40,6 +41,18 @@ def gait_task(
         effort.steps,
         one_cycle(PEAK_RATE),
         check=lambda: {"held-out rank-1": _rank_one(network, held_out[:CHECKED_PEOPLE])},
+    )
+
+
+def finishing(task: Task, training: Sequence[Walks], effort: Effort) -> Task:
+    """Short clips teach fastest, but a device pools whole walks, so training ends on those."""
+    people = [list(walks.values()) for walks in training]
+    return replace(
+        task,
+        name="finishing",
+        batch=lambda rng: long_batch_of(people, effort.batch, rng),
+        steps=max(2, effort.steps // FINISHING_ONE_IN),
+        optimising=one_cycle(PEAK_RATE / 3),
     )
 
 

@@ -18,7 +18,8 @@ from edge_runtime.modalities.gait.walker import FEWEST_FRAMES
 Walks: TypeAlias = dict[str, Array]  # one person's, by name: (frames, height / 8, width)
 
 SPAN = 30  # consecutive frames: about one stride of each leg
-MIRRORED, TILTED = 0.2, 0.3  # shares of the clips
+WHOLE, LONG_FRAMES = 150, (16, 49)
+MIRRORED, TILTED, COATED = 0.2, 0.3, 0.25  # shares of the clips
 MOST_TILT = 8  # degrees
 
 
@@ -45,16 +46,35 @@ def read_packed(path: Path) -> Walks:
 
 
 def batch_of(
-    people: Sequence[Sequence[Array]], size: tuple[int, int], frames: int, rng: Generator
+    people: Sequence[Sequence[Array]],
+    size: tuple[int, int],
+    frames: int,
+    rng: Generator,
+    span: int = SPAN,
 ) -> Arrays:
     """`size` is the number of people, and of clips of each."""
     chosen = rng.choice(len(people), min(size[0], len(people)), replace=False)
     clips = [
-        _varied(_clip(people[person][walk], frames, rng), rng)
+        _varied(_clip(people[person][walk], frames, span, rng), rng)
         for person in chosen.tolist()
         for walk in np.resize(rng.permutation(len(people[person])), size[1]).tolist()
     ]
     return {"image": np.stack(clips).astype(np.float32), "person": chosen.repeat(size[1])}
+
+
+def long_batch_of(
+    people: Sequence[Sequence[Array]], size: tuple[int, int], rng: Generator
+) -> Arrays:
+    """From whole walks, some in a coat. A maximum grows with the frames that it is taken over."""
+    batch = batch_of(people, size, int(rng.integers(*LONG_FRAMES)), rng, span=WHOLE)
+    height, width = batch["image"].shape[2:]
+    for clip in batch["image"]:
+        if rng.random() < COATED:
+            top, bottom = (height * rng.uniform((0.14, 0.5), (0.2, 0.75))).astype(int)
+            thickness = np.ones((1, 1 + 2 * rng.integers(1, 1 + height // 32)), np.uint8)
+            trunk = clip[:, top:bottom]
+            trunk[:] = cv2.dilate(trunk.reshape(-1, width), thickness).reshape(trunk.shape)
+    return batch
 
 
 def spread(walk: Array, frames: int) -> Array:
@@ -71,9 +91,9 @@ def _at_height(walks: Walks, height: int) -> Iterator[tuple[str, Array]]:
         yield name, bits
 
 
-def _clip(walk: Array, frames: int, rng: Generator) -> Array:
+def _clip(walk: Array, frames: int, span: int, rng: Generator) -> Array:
     """Fewer frames than the span are spread over it, as neighbours teach much the same."""
-    span = min(max(SPAN, frames), len(walk))
+    span = min(max(span, frames), len(walk))
     offsets = (np.arange(frames) + rng.random(frames)) * span / frames
     return unpacked(walk[rng.integers(len(walk) - span + 1) + offsets.astype(int)])
 
