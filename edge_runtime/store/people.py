@@ -108,12 +108,14 @@ class People:
 
     def removed_id(self, start: str) -> str | None:
         """The ID of an erased person, from its start."""
+        if len(start) < SHORTEST_ID:
+            return None
         rows = self.database.execute(
             """SELECT person_id FROM changes WHERE person_id BETWEEN ? AND ?
                AND person_id NOT IN (SELECT id FROM people)""",
             *(start.lower(), start.lower() + "~"),
         )
-        return rows[0][0] if len(rows) == 1 and len(start) >= SHORTEST_ID else None
+        return rows[0][0] if len(rows) == 1 else None
 
     def remove(self, person_id: str) -> None:
         self.database.execute("DELETE FROM people WHERE id = ?", person_id)

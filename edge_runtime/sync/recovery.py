@@ -70,12 +70,14 @@ class Recovery:
             one.id for one in self._site.terminals() if one.exchange_key and not one.is_expelled
         }
         has_waited = any(time.monotonic() - since > STRAGGLERS for since in self._heard.values())
-        has_heard_all = self._heard.keys() >= followers and self.version >= self._promised
+        has_heard = (
+            self._heard.keys() >= followers or has_waited
+        ) and self.version >= self._promised
         overdue = self.replica.overdue()
         is_fetched = len(overdue) == len(self.replica.wanted) or len(overdue) == MOST_WANTED
         has_listened = time.monotonic() - self._connected > OVERDUE  # for the broker's own head
         is_told_to = not self._site.progress().is_restored
-        return is_told_to or ((has_heard_all or has_waited) and is_fetched and has_listened)
+        return is_told_to or (has_heard and is_fetched and has_listened)
 
     def end(self) -> None:
         """A change that could not be fetched may have been a suspension, so it is taken for one."""

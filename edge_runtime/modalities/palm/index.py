@@ -16,6 +16,7 @@ BATCH = 32  # references at once: their maps stay in the processor's cache
 FEWEST_SIFTED = 256
 POLLED = 4096
 SIFTED_ONE_IN = 20  # on real hands, the right key was always within the best 1 in 40
+CROPS_ONE_IN = 5  # a crop has far more poses at which a stranger may be lucky
 
 USUAL_SMOOTHNESS = 0.07
 ROUGHEST = 0.02  # noise earns no further benefit of the doubt
@@ -28,16 +29,19 @@ class PalmIndex:
 
     def rank(self, probe: Template, keys: Array) -> Array:
         coarse = probe.detail["coarse"]
+        search, one_in = near_search(), SIFTED_ONE_IN
         if not probe.detail["located"]:
-            return full_search(is_located=False).likeness(coarse, keys)
-        # One comparison with a blend of the near poses is enough to set most keys aside.
-        blended = near_search().blended_likeness(coarse, keys)
+            search, one_in = full_search(is_located=False), CROPS_ONE_IN
+        if len(keys) <= FEWEST_SIFTED:
+            return search.likeness(coarse, keys)
+        # Blends of neighbouring poses are enough to set most keys aside.
+        blended = search.blended_likeness(coarse, keys)
         polled = blended[:: 1 + len(keys) // POLLED]  # enough to find the bar, and far quicker
-        share = min(1, max(FEWEST_SIFTED / len(keys), 1 / SIFTED_ONE_IN))
+        share = max(FEWEST_SIFTED / len(keys), 1 / one_in)
         place = int((1 - share) * len(polled))
         rows = np.flatnonzero(blended >= np.partition(polled, place)[place])
         likeness = blended - blended.max()
-        likeness[rows] = near_search().likeness(coarse, keys.take(rows, axis=0))
+        likeness[rows] = search.likeness(coarse, keys.take(rows, axis=0))
         return np.asarray(likeness)
 
     def score(

@@ -40,29 +40,39 @@ class PoseSearch:
         self._cells = np.where(inside, y * COARSE_SIDE + x, -1)
         # A small overlap sums fewer cells. Make up for only part of that: far poses are rarer.
         self._weights = (inside.mean(axis=1) ** -0.25).astype(np.float32)[:, None]
+        # Poses of one turn are blended, in squares of three by three shifts.
+        squares = np.rint(np.stack([shift.real, shift.imag]) / (3 * STRIDE))
+        kinds = np.unique(np.vstack([squares, np.angle(turn)]), axis=1, return_inverse=True)[
+            1
+        ].ravel()
+        members = kinds == np.arange(kinds.max() + 1)[:, None]
+        self._blending = (members / members.sum(axis=1, keepdims=True)).astype(np.float32)
 
     def likeness(self, coarse: Array, keys: Array) -> Array:
         """Each key's likeness to the probe at its best pose."""
-        views = self._views(coarse)
-        starts = range(0, len(keys), KEYS_AT_ONCE)
-        parts = [self._compare(views, keys[at : at + KEYS_AT_ONCE]).max(axis=0) for at in starts]
-        return np.concatenate(parts)
+        return _best(self._views(coarse), self._weights, keys)
 
     def blended_likeness(self, coarse: Array, keys: Array) -> Array:
-        """Each key's likeness to the mean of the probe at all poses."""
-        blend = np.rint(self._views(coarse).mean(axis=0, keepdims=True)).astype(np.int8)
-        return np.asarray(_products(blend, keys)[0])
+        """Each key's likeness to the best of the probe's blends, of which there are far fewer."""
+        blends = np.rint(self._blending @ self._views(coarse)).astype(np.int8)
+        if len(blends) == 1:
+            return np.asarray(_products(blends, keys)[0])
+        return _best(blends, self._blending @ self._weights, keys)
 
     def best_poses(self, coarse: Array, keys: Array) -> Array:
-        return np.asarray(self._poses[self._compare(self._views(coarse), keys).argmax(axis=0)])
+        return np.asarray(
+            self._poses[(_products(self._views(coarse), keys) * self._weights).argmax(axis=0)]
+        )
 
     def _views(self, coarse: Array) -> Array:
         """The key that the probe would have had at each pose. A cell's 8 bytes move as one."""
         cells = np.append(coarse.view(np.int64).ravel(), 0)
         return np.asarray(cells.take(self._cells).view(np.int8))
 
-    def _compare(self, views: Array, keys: Array) -> Array:
-        return np.asarray(_products(views, keys) * self._weights)
+
+def _best(views: Array, weights: Array, keys: Array) -> Array:
+    parts = (keys[at : at + KEYS_AT_ONCE] for at in range(0, len(keys), KEYS_AT_ONCE))
+    return np.concatenate([(_products(views, part) * weights).max(axis=0) for part in parts])
 
 
 def _products(views: Array, keys: Array) -> Array:
