@@ -105,8 +105,9 @@ def crowd(home, people, references, probes):
 
 
 def real_palms(pipeline, references, probes):
-    """The first sift keeps the share that it does of 10,000 palms. Four are then aligned."""
-    palm_index.FEWEST_SIFTED = palm_index.PalmIndex.shortlist
+    """The first sift keeps the share that it does of 10,000 palms. Five are then aligned."""
+    palm_index.HANDS_KEPT = (1, palm_index.HANDS_KEPT[1])
+    palm_index.CROPS_KEPT = (1, palm_index.CROPS_KEPT[1])
     index, policy = pipeline.modality.index, pipeline.policy
     gallery = Gallery(index, lambda row: references[row].template)
     gallery.update(

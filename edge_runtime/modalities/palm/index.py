@@ -13,10 +13,10 @@ from edge_runtime.modalities.palm.template import each
 from edge_runtime.modalities.palm.window import dirt_allowance
 
 BATCH = 32  # references at once: their maps stay in the processor's cache
-FEWEST_SIFTED = 256
+# What a sift keeps: the fewest keys, and the share. Of real hands, the right key was always within
+# the best 1 in 40. A crop has far more poses at which a stranger may be lucky.
+HANDS_KEPT, CROPS_KEPT = (256, 1 / 20), (1024, 1 / 5)
 POLLED = 4096
-SIFTED_ONE_IN = 20  # on real hands, the right key was always within the best 1 in 40
-CROPS_ONE_IN = 5  # a crop has far more poses at which a stranger may be lucky
 
 USUAL_SMOOTHNESS = 0.07
 ROUGHEST = 0.02  # noise earns no further benefit of the doubt
@@ -29,16 +29,15 @@ class PalmIndex:
 
     def rank(self, probe: Template, keys: Array) -> Array:
         coarse = probe.detail["coarse"]
-        search, one_in = near_search(), SIFTED_ONE_IN
+        search, (fewest, share) = near_search(), HANDS_KEPT
         if not probe.detail["located"]:
-            search, one_in = full_search(is_located=False), CROPS_ONE_IN
-        if len(keys) <= FEWEST_SIFTED:
+            search, (fewest, share) = full_search(is_located=False), CROPS_KEPT
+        if len(keys) <= fewest:
             return search.likeness(coarse, keys)
         # Blends of neighbouring poses are enough to set most keys aside.
         blended = search.blended_likeness(coarse, keys)
         polled = blended[:: 1 + len(keys) // POLLED]  # enough to find the bar, and far quicker
-        share = max(FEWEST_SIFTED / len(keys), 1 / one_in)
-        place = int((1 - share) * len(polled))
+        place = int((1 - max(share, fewest / len(keys))) * len(polled))
         rows = np.flatnonzero(blended >= np.partition(polled, place)[place])
         likeness = blended - blended.max()
         likeness[rows] = search.likeness(coarse, keys.take(rows, axis=0))
