@@ -1,13 +1,27 @@
-"""Erase the people and events that have been kept as long as the settings allow."""
+"""Keep events and people for as long as the settings allow."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from edge_runtime.domain.clock import Clock, stamp
+from edge_runtime.domain.events import SIGHTINGS, Event
 from edge_runtime.domain.settings import RetentionSettings
 from edge_runtime.operations.people import erase, finish_forgetting
 from edge_runtime.store import events
 from edge_runtime.store.people import People
 from edge_runtime.store.site import Site
+
+
+def keep(
+    people: People, news: Iterable[Event], limits: RetentionSettings, terminal: str | None = None
+) -> None:
+    """Log what a door saw, and note whom. The oldest events make room."""
+    with people.database.transaction():
+        for event in news:
+            events.record(people.database, event, terminal)
+            if event.kind in SIGHTINGS and event.person_id:
+                people.seen(event.person_id)
+        events.keep_last(people.database, limits.most_events)
 
 
 def purge(people: People, limits: RetentionSettings, clock: Clock) -> None:

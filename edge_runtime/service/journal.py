@@ -10,10 +10,9 @@ from threading import Thread
 
 from edge_runtime.domain.clock import Clock
 from edge_runtime.domain.errors import EdgeIdError
-from edge_runtime.domain.events import SIGHTINGS, Event
+from edge_runtime.domain.events import Event
 from edge_runtime.domain.settings import RetentionSettings
-from edge_runtime.operations.retention import purge
-from edge_runtime.store import events
+from edge_runtime.operations.retention import keep, purge
 from edge_runtime.store.database import Database
 from edge_runtime.store.people import People
 
@@ -74,12 +73,7 @@ class Journal:
                 self._has_news.wait(PURGE_EVERY)
 
     def _write(self, database: Database, batch: list[Event]) -> None:
-        with database.transaction():
-            for event in batch:
-                events.record(database, event)
-                if event.kind in SIGHTINGS and event.person_id:
-                    People(database).seen(event.person_id)
-            events.keep_last(database, self._limits.most_events)
+        keep(People(database), batch, self._limits)
         for event in batch:
             if self._waiting and self._waiting[0] is event:  # unless it has been pushed out
                 self._waiting.popleft()

@@ -7,10 +7,11 @@ from functools import partial
 
 from edge_runtime.domain.author import acting
 from edge_runtime.domain.errors import EdgeIdError, StoreBusyError
-from edge_runtime.domain.events import SIGHTINGS, Kind
+from edge_runtime.domain.events import Kind
 from edge_runtime.domain.settings import Settings
 from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.errands import Answer, Errand, carry_out
+from edge_runtime.operations.retention import keep
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.store import events
 from edge_runtime.store.database import Database
@@ -113,11 +114,7 @@ class Primary:
             self._reply(terminal, report.nonce)
             return
         with self._database.transaction():
-            for event in report.events:
-                events.record(self._database, event, terminal.name)
-                if event.kind in SIGHTINGS and event.person_id:
-                    People(self._database).seen(event.person_id)
-            events.keep_last(self._database, self._settings.retention.most_events)
+            keep(People(self._database), report.events, self._settings.retention, terminal.name)
             last = report.events[-1].uuid if report.events else None
             self._site.heard(terminal.id, time.time(), report.condition, last)
             self._site.update_progress(in_touch=time.time())
