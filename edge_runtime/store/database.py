@@ -12,7 +12,7 @@ from edge_runtime.domain.disk import hand_over, make_private_folder
 from edge_runtime.domain.errors import StoreBusyError, StoreError
 from edge_runtime.domain.home import key_file
 from edge_runtime.store.key import create_key, read_key
-from edge_runtime.store.schema import MIGRATIONS
+from edge_runtime.store.schema import MIGRATIONS, REWRITTEN
 
 STORE_FILE = "store.db"
 QUOTE = "'"
@@ -144,19 +144,35 @@ class Database(Connection):
         self.execute("INSERT INTO unscrubbed DEFAULT VALUES")
 
     def scrub(self, patience: float) -> None:
-        # secure_delete zeroes a row where it is, but SQLite can leave copies where a row used to
-        # be. Only rewriting the file removes those, and then the log holds the old pages.
         [(latest,)] = self.execute("SELECT max(id) FROM unscrubbed")
         if latest is None:
             return
-        self.execute("VACUUM")
+        with self._reshaping():
+            for table in REWRITTEN:
+                self.execute(f"CREATE TABLE spare AS SELECT * FROM {table}")
+                self.execute(f"DELETE FROM {table}")
+                self.execute(f"INSERT INTO {table} SELECT * FROM spare")
+                self.execute("DROP TABLE spare")
         deadline = time.monotonic() + patience
-        # SQLite waits for readers and writers, but not for another checkpoint.
+        # The log holds the old pages. SQLite waits for readers and writers, but not for another
+        # checkpoint.
         while self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             if time.monotonic() >= deadline:
                 raise StoreError(f"Another process is holding {self.path} open for reading.")
             time.sleep(0.02)
         self.execute("DELETE FROM unscrubbed WHERE id <= ?", latest)
+
+    @contextmanager
+    def _reshaping(self) -> Iterator[None]:
+        """A transaction in which emptying a table takes nothing else with it."""
+        self.execute("PRAGMA foreign_keys = OFF")
+        try:
+            if self.execute("PRAGMA foreign_keys") != [(0,)]:
+                raise StoreError(f"{self.path} cannot be rewritten in the middle of a change.")
+            with self.transaction():
+                yield
+        finally:
+            self.execute("PRAGMA foreign_keys = ON")
 
     def _finish_erasures(self) -> None:
         """Those that were cut short, unless that would mean waiting."""
@@ -170,13 +186,13 @@ class Database(Connection):
         self.execute("PRAGMA synchronous = FULL")  # or a power cut could undo a removal
         self.execute("PRAGMA secure_delete = ON")
         self.execute("PRAGMA foreign_keys = ON")
-        self.execute("PRAGMA temp_store = FILE")  # VACUUM's encrypted copy may not fit in memory
+        self.execute("PRAGMA temp_store = FILE")  # a rewrite's journal may not fit in memory
         self.execute("PRAGMA journal_mode = WAL")
 
     def _migrate(self) -> None:
         if self.version() == len(MIGRATIONS):
             return
-        with self.transaction():
+        with self._reshaping():
             version = self.version()
             if version > len(MIGRATIONS):
                 raise StoreError(f"{self.path} was written by a newer edgeid. Upgrade to open it.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from edge_runtime.store.database import Database
+from edge_runtime.store.templates import add_sample
 
 Id = Annotated[str, msgspec.Meta(pattern="^[0-9a-f-]{36}$")]
 Cell = str | int | None
@@ -110,9 +111,7 @@ class Mirror:
             held = self._keep_only("samples", "credential_id", credential_id, set(one.samples))
             for sample_id, content in one.samples.items():
                 if sample_id not in held:
-                    execute(
-                        "INSERT INTO samples VALUES (?, ?, ?)", sample_id, credential_id, content
-                    )
+                    add_sample(self.database, sample_id, credential_id, content)
                     added.append((one.modality, sample_id, content))
         return added
 

@@ -146,4 +146,34 @@ MIGRATIONS: list[list[str]] = [
         # Null for this terminal's own.
         "ALTER TABLE events ADD COLUMN terminal TEXT",
     ],
+    [
+        # The padding fills a row's share of its page, which puts `arrays` on pages of their own.
+        """CREATE TABLE padded (
+            id TEXT PRIMARY KEY,
+            credential_id TEXT NOT NULL REFERENCES credentials ON DELETE CASCADE,
+            padding BLOB NOT NULL DEFAULT (zeroblob(4096)),
+            arrays BLOB NOT NULL
+        )""",
+        "INSERT INTO padded (id, credential_id, arrays) SELECT * FROM samples",
+        "DROP TABLE samples",
+        "ALTER TABLE padded RENAME TO samples",
+        "CREATE INDEX samples_by_credential ON samples (credential_id, id)",
+        "CREATE INDEX samples_by_id ON samples (id, credential_id)",
+        """CREATE TABLE padded (
+            template_id INTEGER PRIMARY KEY REFERENCES templates ON DELETE CASCADE,
+            padding BLOB NOT NULL DEFAULT (zeroblob(4096)),
+            arrays BLOB NOT NULL
+        )""",
+        "INSERT INTO padded (template_id, arrays) SELECT * FROM details",
+        "DROP TABLE details",
+        "ALTER TABLE padded RENAME TO details",
+    ],
 ]
+
+# SQLite can leave a stale copy of a row on a page that it has moved the row from, which
+# secure_delete never sees. An erasure so rewrites these tables. The others hold nothing that it
+# removes, or hold it beyond their padding, on pages that are never shared or copied.
+REWRITTEN = (
+    *("people", "credentials", "memberships", "templates", "unforgotten", "accounts"),
+    *("site", "terminals", "shared", "errands"),
+)

@@ -18,6 +18,13 @@ class Holding(NamedTuple):
     samples: int
 
 
+def add_sample(database: Database, sample_id: str, credential_id: str, arrays: bytes) -> None:
+    database.execute(
+        "INSERT INTO samples (id, credential_id, arrays) VALUES (?, ?, ?)",
+        *(sample_id, credential_id, arrays),
+    )
+
+
 @dataclass(frozen=True)
 class Templates:
     database: Database
@@ -45,10 +52,8 @@ class Templates:
         return [Holding(*row) for row in rows]
 
     def add(self, credential_id: str, capture: Capture) -> None:
-        sample_id, arrays = str(uuid4()), pack(capture.sample.arrays)
-        self.database.execute(
-            "INSERT INTO samples VALUES (?, ?, ?)", sample_id, credential_id, arrays
-        )
+        sample_id = str(uuid4())
+        add_sample(self.database, sample_id, credential_id, pack(capture.sample.arrays))
         self.attach(sample_id, capture.template)
 
     def attach(self, sample_id: str, template: Template) -> None:
@@ -62,7 +67,8 @@ class Templates:
         )
         for (template_id,) in added:
             self.database.execute(
-                "INSERT INTO details VALUES (?, ?)", template_id, pack(template.detail)
+                "INSERT INTO details (template_id, arrays) VALUES (?, ?)",
+                *(template_id, pack(template.detail)),
             )
 
     def sample(self, sample_id: str) -> Sample | None:

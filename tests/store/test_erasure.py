@@ -1,15 +1,18 @@
 """Decrypt every page of the store's files, as someone with the key could, and look for remains."""
 
 import random
+import re
 from contextlib import closing
 
 import numpy as np
+import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from edge_runtime.domain.modality import Capture, Sample, Template
 from edge_runtime.operations.people import erase
 from edge_runtime.store.database import Database
 from edge_runtime.store.people import People
+from edge_runtime.store.schema import REWRITTEN
 from edge_runtime.store.templates import Templates
 
 PAGE, RESERVED, SALT = 4096, 80, 16
@@ -43,7 +46,8 @@ def test_nothing_of_a_removed_person_is_left(recognizer, home):
     assert b"first" in plaintext(home)
 
 
-def test_nor_after_pages_have_been_split_and_merged(home):
+@pytest.mark.parametrize("longest", [40, 900])
+def test_nor_after_pages_have_been_split_and_merged(home, longest):
     """SQLite can leave stale copies of the rows that it moves, which secure_delete never sees."""
     rng = random.Random(0)
     with closing(Database(home, create=True)) as database:
@@ -51,16 +55,24 @@ def test_nor_after_pages_have_been_split_and_merged(home):
         names = [f"<{rng.getrandbits(48):012x}>" + "x" * rng.randrange(60) for _ in range(900)]
         with database.transaction():
             for name in names:
-                marks = np.frombuffer(name[:14].encode() * rng.randrange(5, 40), np.int8)
+                marks = np.frombuffer(name[:14].encode() * rng.randrange(5, longest), np.int8)
                 person_id = people.add(name)
                 capture = Capture(Sample({"image": marks}), Template(marks, {"map": marks}))
                 templates.add(templates.add_credential(person_id, None), capture)
         rng.shuffle(names)
         for start in range(0, 800, 100):
             erase(people, names[start : start + 100])
-            remains = plaintext(home)
-            assert not [name for name in names[: start + 100] if name[:14].encode() in remains]
-        assert all(name.encode() in remains for name in names[800:])
+            remains = set(re.findall(rb"<[0-9a-f]{12}>", plaintext(home)))
+            assert remains == {name[:14].encode() for name in names[start + 100 :]}
+
+
+def test_every_table_is_rewritten_or_known_not_to_need_it(home):
+    padded = {"samples", "details"}
+    outliving = {"events", "event_days", "changes", "unscrubbed", "sqlite_sequence"}
+    impersonal = {"models", "schedules", "groups", "holidays", "lockdown"}
+    with closing(Database(home, create=True)) as database:
+        tables = database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
+    assert {name for (name,) in tables} == {*REWRITTEN, *padded, *outliving, *impersonal}
 
 
 def test_an_erasure_that_was_cut_short_is_finished_at_the_next_opening(
