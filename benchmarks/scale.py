@@ -22,7 +22,7 @@ from edge_runtime.evaluation.bench import IMAGES, populate
 from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.matching.decision import Evidence
 from edge_runtime.matching.gallery import Gallery, Search
-from edge_runtime.modalities.palm import index as palm_index
+from edge_runtime.modalities.palm import poses
 
 RESIDENT = """
 import sys, time
@@ -106,8 +106,7 @@ def crowd(home, people, references, probes):
 
 def real_palms(pipeline, references, probes):
     """The first sift keeps the share that it does of 10,000 palms. Five are then aligned."""
-    palm_index.HANDS_KEPT = (1, palm_index.HANDS_KEPT[1])
-    palm_index.CROPS_KEPT = (1, palm_index.CROPS_KEPT[1])
+    poses.FEWEST_SIFTED = 0
     index, policy = pipeline.modality.index, pipeline.policy
     gallery = Gallery(index, lambda row: references[row].template)
     gallery.update(

@@ -20,6 +20,7 @@ from edge_runtime.domain.modality import Entry
 from edge_runtime.evaluation.dataset import list_items
 from edge_runtime.matching.gallery import Gallery
 from edge_runtime.matching.tails import cautious, tail_of
+from edge_runtime.modalities.texture.default import distances_to
 from edge_runtime.modalities.texture.joint import JointMaps
 from edge_runtime.modalities.texture.modality import Texture, joint
 
@@ -68,7 +69,7 @@ def main(folder, first="1_*", second="2_*"):
     print("Descriptor | AMP, rate and mean rank in each direction | rate on the other materials")
     default = Texture()
     statistics = SimpleNamespace(
-        score=lambda one, many: default.index.rank(one, np.stack([other.key for other in many]))
+        score=lambda one, many: -distances_to(one, np.stack([other.key for other in many]))
     )
     models = {str(maps): joint(maps) for maps in DESCRIPTORS}
     models |= {"default, without the layout": Texture(index=statistics), "default": default}

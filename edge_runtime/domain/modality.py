@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from edge_runtime.domain.arrays import Array, Arrays, Image
+from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.results import Retry
 from edge_runtime.domain.settings import FixedCrop
 
@@ -105,8 +106,8 @@ class Index(Protocol):
     def shortlist(self) -> int:
         """How many of the templates that rank best are worth scoring."""
 
-    def rank(self, probe: Template, keys: Array) -> Array:
-        """A rough likeness to each row of `keys`, good enough to draw up a shortlist."""
+    def rank(self, probe: Template, keys: Keys) -> Array:
+        """A rough likeness to each of the keys, good enough to draw up a shortlist."""
 
     def score(
         self, probe: Template, references: Sequence[Template], record: Recorder = unrecorded

@@ -90,4 +90,4 @@ def quantise(array: Array, tensor: dict[str, Any]) -> Array:
 
 def dequantise(array: Array, tensor: dict[str, Any]) -> Array:
     scale, zero = tensor["quantization"]
-    return (array.astype(np.float32) - zero) * scale if scale else array
+    return np.subtract(array, zero, dtype=np.float32) * scale if scale else array

@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.modality import Entry, Index, Recorder, SetIndex, Template, unrecorded
 
 CACHED_DETAILS = 1024  # about 10 MB of palms
@@ -35,7 +36,7 @@ class Gallery:
         self._ids: list[int] = []
         self._owners: list[str] = []
         self._rows: dict[str, list[int]] = {}
-        self._room: Array = np.empty((0, 0), np.int8)  # the keys, and rows to spare
+        self._keys = Keys()
 
     def update(self, changed: Iterable[str], entries: Iterable[Entry]) -> None:
         """Forget the `changed` people, then learn `entries`. Nobody else's rows are copied."""
@@ -44,9 +45,7 @@ class Gallery:
                 self._remove(row)
         for template_id, owner, key in entries:
             row, owner = len(self._ids), sys.intern(owner)
-            if row == len(self._room):
-                self._grow(len(key))
-            self._room[row] = key
+            self._keys.append(key)
             self._ids.append(template_id)
             self._owners.append(owner)
             self._rows.setdefault(owner, []).append(row)
@@ -85,24 +84,15 @@ class Gallery:
         """The last row takes its place."""
         last, template_id, owner = len(self._ids) - 1, self._ids.pop(), self._owners.pop()
         if row != last:
-            self._room[row], self._ids[row], self._owners[row] = (
-                self._room[last],
-                template_id,
-                owner,
-            )
+            self._ids[row], self._owners[row] = template_id, owner
             self._rows[owner][self._rows[owner].index(last)] = row
-        self._room[last] = 0
+        self._keys.remove(row)
         self._fetch.cache_clear()
-
-    def _grow(self, width: int) -> None:
-        """Rows that have never been written take no memory."""
-        keys, self._room = self._room, np.empty((2 * len(self._room) + 64, width), np.int8)
-        self._room[: len(keys)] = keys.reshape(-1, width)
 
     def _shortlist(self, probe: Template, people: int, without: int | None) -> list[int]:
         rows: list[int] = []
         taken, length = Counter[str](), self._index.shortlist
-        for row in _best_first(self._index.rank(probe, self._room[: len(self._ids)])):
+        for row in _best_first(self._index.rank(probe, self._keys)):
             owner = self._owners[row]
             allowed = (length + 1) // 2 if len(rows) < length else 1
             if taken[owner] < allowed and self._ids[row] != without:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.modality import Recorder, Template, unrecorded
 
 
@@ -19,12 +20,13 @@ class Exhaustive:
     scores_cosines = True
     shortlist = 4
 
-    def rank(self, probe: Template, keys: Array) -> Array:
-        return self.likeness(probe.key.view(np.float32), keys.view(np.float32))
+    def rank(self, probe: Template, keys: Keys) -> Array:
+        return self.likeness(probe.key.view(np.float32), keys.values.view(np.float32))
 
     def score(
         self, probe: Template, references: Sequence[Template], record: Recorder = unrecorded
     ) -> Array:
-        scores = self.rank(probe, np.stack([reference.key for reference in references]))
+        numbers = np.array([reference.key for reference in references]).view(np.float32)
+        scores = self.likeness(probe.key.view(np.float32), numbers)
         record("compare", None)
         return scores.clip(0, 1)

@@ -2,12 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from edge_runtime.domain.arrays import Array, Image
 
+Points = TypeVar("Points", complex, Array)
+
+CORNERS = (-0.5 - 0.5j, 0.5 - 0.5j, 0.5 + 0.5j, -0.5 + 0.5j)
 LONGEST_STEP = 1.8  # pixels between samples: bilinear sampling still touches every pixel
 
 
@@ -21,17 +25,15 @@ class Square:
     def grown(self, factor: float) -> "Square":
         return Square(self.centre, self.edge * factor)
 
-    def corners(self) -> Array:
-        return np.asarray(
-            self.centre + self.edge / 2 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
-        )
+    def corners(self) -> tuple[complex, ...]:
+        return tuple(self.centre + self.edge * corner for corner in CORNERS)
 
-    def to_frame(self, points: Array, size: int) -> Array:
+    def to_frame(self, points: Points, size: int) -> Points:
         """Where points of a `size`-pixel view of this square lie in the frame."""
-        return self.centre + (points - (size - 1) / 2 * (1 + 1j)) * self.edge / size
+        return self.centre + (points - (size - 1) / 2 * (1 + 1j)) * (self.edge / size)
 
     def to_view(self, points: Array, size: int) -> Array:
-        return (points - self.centre) * size / self.edge + (size - 1) / 2 * (1 + 1j)
+        return (points - self.centre) * (size / self.edge) + (size - 1) / 2 * (1 + 1j)
 
 
 class Pyramid:
@@ -48,8 +50,7 @@ class Pyramid:
     def view(self, square: Square, size: int, border: int = cv2.BORDER_CONSTANT) -> Image:
         level = max(0, math.ceil(math.log2(abs(square.edge) / size / LONGEST_STEP)))
         shrink = 2**level
-        origin = complex(square.to_frame(np.zeros(1), size)[0])
-        origin = (origin + 0.5 + 0.5j) / shrink - 0.5 - 0.5j
+        origin = (square.to_frame(0j, size) + 0.5 + 0.5j) / shrink - 0.5 - 0.5j
         step = square.edge / size / shrink
         matrix = np.array(
             [[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]

@@ -11,10 +11,10 @@ class Nearness:
     shortlist = 4
 
     def rank(self, probe, keys):
-        return -np.abs(keys[:, 0] - probe.key[0])
+        return -np.abs(keys.values[:, 0] - probe.key[0])
 
     def score(self, probe, references, record):
-        return 1 + self.rank(probe, np.stack([reference.key for reference in references])) / 100
+        return 1 - np.abs([one.key[0] - probe.key[0] for one in references]) / 100
 
 
 def at(position):

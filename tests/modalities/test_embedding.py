@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge_runtime.domain.keys import Keys
 from edge_runtime.inference.manifest import Calibration, ModelInput
 from edge_runtime.modalities.embedding.index import CosineIndex, vector_template
 from edge_runtime.modalities.embedding.tensor import to_tensor
@@ -44,7 +45,10 @@ def test_scores_are_cosines_and_a_broken_output_resembles_nothing():
     index = CosineIndex()
     assert index.score(templates[0], templates) == pytest.approx([1, 0.96, 0, 0, 0])
     assert not index.score(templates[4], templates).any()
-    assert index.rank(templates[1], np.stack([one.key for one in templates])).argmax() == 1
+    keys = Keys()
+    for one in templates:
+        keys.append(one.key)
+    assert index.rank(templates[1], keys).argmax() == 1
 
 
 @given(st.floats(1e-12, 0.01))

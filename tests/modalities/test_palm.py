@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from edge_runtime import Hint, Recognizer
 from edge_runtime.domain.errors import InputError
+from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.results import Retry
+from edge_runtime.evaluation.bench import shifted
 from edge_runtime.modalities.geometry import Pyramid, Square
 from edge_runtime.modalities.palm.dust import remove_dust
 from edge_runtime.modalities.palm.enhance import ENHANCEMENTS
@@ -157,3 +159,22 @@ def test_a_guided_rig_uses_its_fixed_crop(home):
         assert recognizer.identify(frame(2, 1)).outcome == "no_match"
         with pytest.raises(InputError, match="does not fit"):
             recognizer.identify(frame(1, 1)[:100])
+
+
+@pytest.mark.parametrize("is_cropped", [False, True])
+def test_the_sift_keeps_the_right_key_and_sets_most_aside(pipeline, crop_pipeline, is_cropped):
+    pipeline, shoot = (
+        (crop_pipeline, camera.close_up) if is_cropped else (pipeline, camera.photograph)
+    )
+    probe, own, stranger = (
+        pipeline.capture(shoot(camera.hand_of(hand), shot)).template
+        for hand, shot in ((1, 0), (1, 1), (2, 2))
+    )
+    keys, index = Keys(), pipeline.modality.index
+    keys.append(own.key)
+    unsifted = index.rank(probe, keys)[0]
+    for number in range(1000):
+        keys.append(shifted(stranger, number).key)
+    likeness = index.rank(probe, keys)
+    assert (likeness.argmax(), likeness[0]) == (0, unsifted)
+    assert is_cropped or np.count_nonzero(likeness) < 250

@@ -7,6 +7,7 @@ import numpy as np
 import simsimd
 
 from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.modality import Recorder, Template, unrecorded
 from edge_runtime.inference.measures import cosine
 
@@ -23,8 +24,10 @@ class CosineIndex:
     scores_cosines = True
     shortlist = 4
 
-    def rank(self, probe: Template, keys: Array) -> Array:
-        distances = simsimd.cdist(probe.key[None], keys, metric="cosine", out_dtype="float32")
+    def rank(self, probe: Template, keys: Keys) -> Array:
+        distances = simsimd.cdist(
+            probe.key[None], keys.values, metric="cosine", out_dtype="float32"
+        )
         return -np.asarray(distances).ravel()
 
     def score(

@@ -58,7 +58,7 @@ def cut(frame: Pyramid, landmarks: Array, *, has_rival: bool = False) -> Sample:
         "image": frame.view(square, KEPT.size, cv2.BORDER_REPLICATE),
         "landmarks": square.to_view(landmarks, KEPT.size).astype(np.complex64),
     }
-    outline = tuple(DLIB.square(landmarks).corners().tolist())
+    outline = DLIB.square(landmarks).corners()
     return Sample(arrays, outline=outline, has_rival=has_rival)
 
 

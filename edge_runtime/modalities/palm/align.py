@@ -4,16 +4,17 @@ A map is cut into 8x8 tiles of 4x4 cells, and a block is 2x2 neighbouring tiles.
 stray two cells from the pose, as skin does. Everything is batched over the references.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.modality import Template
 from edge_runtime.modalities.palm.crop import CROP_SIZE
 from edge_runtime.modalities.palm.poses import MIDDLE, cell_centres
-from edge_runtime.modalities.palm.template import FINE_CHANNELS, FINE_SIDE, SPINS
+from edge_runtime.modalities.palm.template import FINE_CHANNELS, FINE_SIDE, SPINS, each
 
 STRIDE = CROP_SIZE // FINE_SIDE
 TILE = 4
@@ -26,18 +27,16 @@ EMPHASIS = 1.5  # clear blocks count for more, since pose and cold hide parts of
 _STEPS = np.arange(STRAY, -STRAY - 1, -1)
 _STRAYS = (_STEPS + 1j * _STEPS[:, None]).ravel().astype(np.complex64)
 _STRAYS_SQUARED = (np.abs(_STRAYS) ** 2)[:, None, None]
+_COSTS, _TIE_BREAKS = STRAY_COST * _STRAYS_SQUARED, 0.005 * _STRAYS_SQUARED
 
 
 def _basis(points: Array) -> Array:
     return np.stack([points.real, points.imag, np.ones_like(points.real)], axis=-1)
 
 
-def _blocks(tiles: Array) -> Array:
-    """Sum tiles (64, ...) into blocks (49, ...)."""
-    grid = tiles.reshape(TILES, TILES, *tiles.shape[1:])
-    rows = grid[:-1] + grid[1:]
-    return np.asarray(rows[:, :-1] + rows[:, 1:]).reshape(-1, *tiles.shape[1:])
-
+# Multiplying by _BLOCKS sums 64 tiles into 49 blocks.
+_PAIRS = np.eye(TILES - 1, TILES, dtype=np.float32) + np.eye(TILES - 1, TILES, 1, np.float32)
+_BLOCKS = np.kron(_PAIRS, _PAIRS)
 
 _CELLS = (
     cell_centres(FINE_SIDE).reshape(TILES, TILE, TILES, TILE).swapaxes(1, 2).reshape(-1, TILE**2)
@@ -46,12 +45,20 @@ _STRAYED = (_CELLS[:, None] + MIDDLE) / STRIDE - _STRAYS[:, None]  # (tiles, str
 _STRAYED_CELLS = np.ravel_multi_index(
     (_STRAYED.imag.astype(int), _STRAYED.real.astype(int)), (FINE_SIDE, FINE_SIDE), "clip"
 )
-_CELL_BASIS = _basis(_CELLS.ravel()).T
+# Along one axis, which cells a block covers at each stray: (strays x blocks, cells).
+_COVERED = -_STEPS[:, None, None] + TILE * np.arange(TILES - 1)[:, None] + np.arange(2 * TILE)
+_WINDOWS = np.eye(FINE_SIDE, dtype=np.float32).take(_COVERED, 0, mode="clip").sum(axis=2)
+_WINDOWS = _WINDOWS.reshape(-1, FINE_SIDE)
+
+_CELL_BASIS = np.ascontiguousarray(_basis(_CELLS.ravel()).T / STRIDE)
 _STRAY_BASIS = _basis(_STRAYS * STRIDE).T
 _TILE_BASIS = _basis(_CELLS.mean(axis=1))
-_BLOCK_BASIS = _blocks(_TILE_BASIS) / 4
+_BLOCK_BASIS = _BLOCKS @ _TILE_BASIS / 4
 _BLOCK_MOMENTS = np.einsum("bi,bj->bij", _BLOCK_BASIS, _BLOCK_BASIS).reshape(-1, 9)
 _PRIOR = np.diag([STIFFNESS, STIFFNESS, 1e-3]).astype(np.float32)
+_FROM_CORNER = np.array([0, 0, MIDDLE], np.complex64)
+_REACH = (CROP_SIZE + TILE * STRIDE) / 2  # a tile whose centre is this far out is all outside
+_TILE_SPINS = np.tile(SPINS, TILE**2).astype(np.complex64)
 
 
 @dataclass(frozen=True)
@@ -59,20 +66,16 @@ class Correlations:
     values: Array  # (strays, blocks, references)
     coverage: Array  # (blocks, references): the share of a block that the reference reaches
 
-    @cached_property
-    def blocks(self) -> Array:
-        return np.asarray((self.values - STRAY_COST * _STRAYS_SQUARED).max(axis=0).clip(0, 1))
-
-    @cached_property
-    def scores(self) -> Array:
-        """The blocks' mean, less for a small overlap: chance agreement grows as its square root."""
-        total = (self.blocks**EMPHASIS * self.coverage).sum(axis=0)
+    def agreement(self) -> tuple[Array, Array]:
+        """Each block's, and their mean: less for a small overlap, as chance grows as its root."""
+        blocks = (self.values - _COSTS).max(axis=0, initial=0)
+        total = (blocks**EMPHASIS * self.coverage).sum(axis=0)
         overlap = np.sqrt(self.coverage.sum(axis=0) * len(self.coverage) + 1e-6)
-        return np.asarray((total / overlap) ** (1 / EMPHASIS))
+        return blocks, (total / overlap) ** (1 / EMPHASIS)
 
     def refine(self, poses: Array) -> Array:
         """Fit an affine map to where the blocks would rather be, twice, to discount outliers."""
-        values = self.values - 0.005 * _STRAYS_SQUARED
+        values = self.values - _TIE_BREAKS
         peaks = values.max(axis=0)
         votes = np.exp((values - peaks) / 0.04)  # a soft maximum finds the peak between cells
         x, y, total = (_STRAY_BASIS @ votes.reshape(len(votes), -1)).reshape(3, *peaks.shape)
@@ -89,19 +92,24 @@ class Aligner:
     """A probe's fine map, laid out once at every stray."""
 
     def __init__(self, fine: Array) -> None:
-        cells = fine.view(np.int64).ravel()  # a cell's 8 bytes move as one
-        self._tiles = cells.take(_STRAYED_CELLS).view(np.int8).astype(np.float32)
-        energy = _blocks(np.einsum("tsd,tsd->ts", self._tiles, self._tiles))
-        self._scale = (1 / np.sqrt(energy + 1)).T[..., None]
+        cells = fine.astype(np.float32)
+        strayed = cells.reshape(-1, FINE_CHANNELS).take(_STRAYED_CELLS, axis=0)
+        self._tiles = strayed.reshape(TILES**2, len(_STRAYS), -1)
+        energy = _WINDOWS @ np.einsum("yxc,yxc->yx", cells, cells) @ _WINDOWS.T
+        by_stray = energy.reshape(2 * (len(_STEPS), TILES - 1)).swapaxes(1, 2)
+        self._lengths = np.sqrt(by_stray.reshape(len(_STRAYS), -1, 1) + 1)
 
     def correlate(self, references: Array, poses: Array) -> Correlations:
         tiles = _warp(references, poses)
-        products = _blocks(self._tiles @ tiles.transpose(1, 2, 0)).swapaxes(0, 1)
-        energy = _blocks(np.einsum("ntd,ntd->tn", tiles, tiles))
-        values = np.multiply(products, self._scale, order="C") / np.sqrt(energy + 1)
-        centres = (_TILE_BASIS @ poses.T)[..., None].view(np.float32)
-        inside = ((CROP_SIZE / 2 - np.abs(centres)) / (TILE * STRIDE) + 0.5).clip(0, 1)
-        return Correlations(values, _blocks(inside[..., 0] * inside[..., 1]) / 4)
+        products = self._tiles @ tiles.transpose(1, 2, 0)
+        values = (_BLOCKS @ products.reshape(TILES**2, -1)).reshape(-1, *products.shape[1:])
+        lengths = np.sqrt(_BLOCKS @ np.einsum("ntd,ntd->tn", tiles, tiles) + 1)
+        centres = (_TILE_BASIS @ poses.T).view(np.float32)
+        inside = (_REACH - np.abs(centres)).clip(0, TILE * STRIDE) / (2 * TILE * STRIDE)
+        return Correlations(
+            np.divide(values.swapaxes(0, 1), self._lengths * lengths, order="C"),
+            _BLOCKS @ (inside[:, 0::2] * inside[:, 1::2]),
+        )
 
     def rigid(self, references: Array, poses: Array) -> Array:
         """The correlation of the whole maps at these poses, with no straying."""
@@ -111,22 +119,21 @@ class Aligner:
         return np.asarray(warped @ probe / np.sqrt(energy + 1))
 
 
-def stack(maps: Array) -> Array:
-    """Fine maps as one tall image, with an empty row under each so that none bleeds over."""
-    tall = np.zeros((len(maps), FINE_SIDE + 1, FINE_SIDE, FINE_CHANNELS), np.float32)
-    tall[:, :-1] = maps
-    return tall.reshape(-1, FINE_SIDE, FINE_CHANNELS)
+def stack(templates: Sequence[Template]) -> Array:
+    """Their fine maps, with an empty row under each so that none bleeds into the next."""
+    maps = np.zeros((len(templates), FINE_SIDE + 1, FINE_SIDE, FINE_CHANNELS), np.float32)
+    maps[:, :-1] = each(templates, "fine")
+    return maps
 
 
 def _warp(references: Array, poses: Array) -> Array:
     """The references as the probe would see them: (references, tiles, cells x channels)."""
-    in_cells = (poses + np.array([0, 0, MIDDLE], np.complex64)) / STRIDE
-    x = np.ascontiguousarray(in_cells.real) @ _CELL_BASIS
-    y = (np.ascontiguousarray(in_cells.imag) @ _CELL_BASIS).clip(-1, FINE_SIDE)
-    y += (FINE_SIDE + 1) * np.arange(len(poses), dtype=np.float32)[:, None]
-    vectors = cv2.remap(references, x, y, cv2.INTER_LINEAR).view(np.complex64)
-    turns = np.angle(poses[:, 0] - 1j * poses[:, 1])
-    spins = np.tile(np.exp(-1j * np.outer(turns, SPINS)).astype(np.complex64), TILE**2)
-    tiles = vectors.reshape(len(poses), TILES**2, -1)
-    tiles *= spins[:, None]
+    count = len(poses)
+    parts = (poses + _FROM_CORNER).view(np.float32).reshape(count, 3, 2).transpose(2, 0, 1)
+    x, y = (parts.reshape(-1, 3) @ _CELL_BASIS).reshape(2, count, -1)
+    y = y.clip(-1, FINE_SIDE) + (FINE_SIDE + 1) * np.arange(count, dtype=np.float32)[:, None]
+    tall = references.reshape(-1, FINE_SIDE, FINE_CHANNELS)
+    tiles = cv2.remap(tall, x, y, cv2.INTER_LINEAR).view(np.complex64).reshape(count, TILES**2, -1)
+    turns = (poses[:, :1] - 1j * poses[:, 1:2]).conj()
+    tiles *= ((turns / np.abs(turns)) ** _TILE_SPINS)[:, None]
     return tiles.view(np.float32)

@@ -24,7 +24,7 @@ def cut(frame: Pyramid, square: Square, sighting: Sighting | None = None) -> Sam
         "image": frame.view(kept, KEPT_SIZE, cv2.BORDER_REFLECT),
         "placement": np.array([square.centre, square.edge], np.complex64) / frame.shape[1],
     }
-    outline = tuple(square.corners().tolist())
+    outline = square.corners()
     if sighting is None:
         return Sample(arrays, outline=outline)
     arrays["landmarks"] = kept.to_view(sighting.landmarks, KEPT_SIZE).astype(np.complex64)

@@ -12,14 +12,22 @@ from edge_runtime.domain.arrays import Image
 OUTLIER = 8.0  # times the crop's median deviation from its smooth version
 FRINGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
+_EDGES = np.arange(64) + 0.5
+
 
 def remove_dust(crop: Image) -> Image:
     smooth = _without_small_things(crop)
     deviation = cv2.absdiff(cv2.blur(crop, (3, 3)), smooth)
-    counts = np.cumsum(cv2.calcHist([deviation], [0], None, [64], [0, 64]))
-    typical = float(np.interp(deviation.size / 2, counts, np.arange(64) + 0.5))
-    dust = cv2.dilate(cv2.threshold(deviation, OUTLIER * typical, 1, cv2.THRESH_BINARY)[1], FRINGE)
-    return cv2.copyTo(smooth, dust, crop.copy())
+    dust = cv2.threshold(deviation, OUTLIER * _median(deviation), 1, cv2.THRESH_BINARY)[1]
+    if not cv2.hasNonZero(dust):
+        return crop
+    return cv2.copyTo(smooth, cv2.dilate(dust, FRINGE), crop.copy())
+
+
+def _median(levels: Image) -> float:
+    """Between whole levels, since it is often below the first."""
+    counts = cv2.calcHist([levels], [0], None, [len(_EDGES)], [0, len(_EDGES)]).cumsum()
+    return float(np.interp(levels.size / 2, counts, _EDGES))
 
 
 def _without_small_things(crop: Image) -> Image:

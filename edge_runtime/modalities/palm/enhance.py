@@ -15,6 +15,7 @@ from edge_runtime.modalities.palm.dust import remove_dust
 LIMIT = 4.0  # glints and dust are cut off here, so they cannot outweigh the veins
 GABOR_WAVELENGTHS = (6, 12, 24)  # pixels: creases, fine veins, deep veins
 GABOR_DIRECTIONS = 8
+GABOR_REACH = 16
 RETINEX_SIGMAS = (3, 8, 20)
 CONTRAST_WINDOW = (25, 25)
 NOISE_FLOOR = 1e-3  # of log intensity: flat areas are not stretched beyond this
@@ -25,9 +26,12 @@ _LOGARITHM = np.log(np.arange(256, dtype=np.float32) + 8)  # the offset tames no
 
 def gabor(crop: Image) -> Array:
     """The summed response of a bank of Gabor filters to the log image, at even local contrast."""
-    log = cv2.LUT(crop, _LOGARITHM)
-    terms = (cv2.sepFilter2D(log, -1, row, column) for column, row in _gabor_bank())
-    return _even_contrast(np.asarray(sum(terms)))
+    reach = GABOR_REACH
+    wider = cv2.copyMakeBorder(crop, reach, reach, reach, reach, cv2.BORDER_REFLECT_101)
+    spectrum = cv2.dft(cv2.LUT(wider, _LOGARITHM))
+    filtered = cv2.mulSpectrums(spectrum, _gabor_spectrum(wider.shape), 0)
+    response = cv2.idft(filtered, flags=cv2.DFT_SCALE)
+    return _even_contrast(response[2 * reach :, 2 * reach :])
 
 
 def clahe(crop: Image) -> Array:
@@ -56,28 +60,27 @@ def prepare(crop: Image, enhance: Callable[[Image], Array]) -> Array:
     Only the verdict on quality sees the second, which keeps the dust and the true contrast.
     """
     log = cv2.LUT(crop, _LOGARITHM)
-    relief = (log - cv2.blur(log, CONTRAST_WINDOW)) / RELIEF_KNEE
-    return cv2.merge([enhance(remove_dust(crop)), LIMIT * relief / (1 + np.abs(relief))])
+    relief = log - cv2.blur(log, CONTRAST_WINDOW)
+    softened = cv2.divide(relief, np.abs(relief) + RELIEF_KNEE, scale=LIMIT)
+    return cv2.merge([enhance(remove_dust(crop)), softened])
 
 
 def _even_contrast(response: Array) -> Array:
     contrast = cv2.blur(cv2.blur(np.abs(response), CONTRAST_WINDOW), CONTRAST_WINDOW)
-    return np.clip(response / (1.25 * contrast + NOISE_FLOOR), -LIMIT, LIMIT)
+    return (response / (1.25 * contrast + NOISE_FLOOR)).clip(-LIMIT, LIMIT)
 
 
 @cache
-def _gabor_bank() -> list[tuple[Array, Array]]:
-    """The bank as three separable filters: summed over directions, it has almost no higher rank."""
-    bank = np.zeros((33, 33))
+def _gabor_spectrum(shape: tuple[int, int]) -> Array:
+    """The whole bank as one filter, since only the sum of its responses is wanted."""
+    side = 2 * GABOR_REACH + 1
+    bank = np.zeros((side, side), np.float32)
     for wavelength in GABOR_WAVELENGTHS:
         sigma = 0.28 * wavelength  # a wide band, so that the three scales leave no gap
-        envelope = cv2.getGaussianKernel(33, sigma) * cv2.getGaussianKernel(33, sigma).T
+        envelope = cv2.getGaussianKernel(side, sigma) * cv2.getGaussianKernel(side, sigma).T
         for direction in np.arange(GABOR_DIRECTIONS) * np.pi / GABOR_DIRECTIONS:
-            kernel = cv2.getGaborKernel((33, 33), sigma, direction, wavelength, 1, 0)
+            kernel = cv2.getGaborKernel((side, side), sigma, direction, wavelength, 1, 0)
             bank += (kernel - envelope * kernel.sum()) / sigma**2
-    columns, weights, rows = np.linalg.svd(bank / np.abs(bank).sum() * 2)
-    terms = [(columns[:, rank] * weights[rank], rows[rank]) for rank in range(3)]
-    # Truncation lets a little of the mean brightness through: take it out of the last term.
-    leak = sum(column.sum() * row.sum() for column, row in terms)
-    terms[-1] = (terms[-1][0] - leak / terms[-1][1].sum() / 33, terms[-1][1])
-    return [(column.astype(np.float32), row.astype(np.float32)) for column, row in terms]
+    padded = np.zeros(shape, np.float32)
+    padded[:side, :side] = bank * (2 / np.abs(bank).sum())
+    return cv2.dft(padded)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.modality import Recorder, Template, unrecorded
 from edge_runtime.modalities.palm import pictures
 from edge_runtime.modalities.palm.align import Aligner, stack
@@ -13,10 +14,6 @@ from edge_runtime.modalities.palm.template import each
 from edge_runtime.modalities.palm.window import dirt_allowance
 
 BATCH = 32  # references at once: their maps stay in the processor's cache
-# What a sift keeps: the fewest keys, and the share. Of real hands, the right key was always within
-# the best 1 in 40. A crop has far more poses at which a stranger may be lucky.
-HANDS_KEPT, CROPS_KEPT = (256, 1 / 20), (1024, 1 / 5)
-POLLED = 4096
 
 USUAL_SMOOTHNESS = 0.07
 ROUGHEST = 0.02  # noise earns no further benefit of the doubt
@@ -27,21 +24,9 @@ class PalmIndex:
     scores_cosines = False
     shortlist = 5  # one person's best three, and rivals
 
-    def rank(self, probe: Template, keys: Array) -> Array:
-        coarse = probe.detail["coarse"]
-        search, (fewest, share) = near_search(), HANDS_KEPT
-        if not probe.detail["located"]:
-            search, (fewest, share) = full_search(is_located=False), CROPS_KEPT
-        if len(keys) <= fewest:
-            return search.likeness(coarse, keys)
-        # Blends of neighbouring poses are enough to set most keys aside.
-        blended = search.blended_likeness(coarse, keys)
-        polled = blended[:: 1 + len(keys) // POLLED]  # enough to find the bar, and far quicker
-        place = int((1 - max(share, fewest / len(keys))) * len(polled))
-        rows = np.flatnonzero(blended >= np.partition(polled, place)[place])
-        likeness = blended - blended.max()
-        likeness[rows] = search.likeness(coarse, keys.take(rows, axis=0))
-        return np.asarray(likeness)
+    def rank(self, probe: Template, keys: Keys) -> Array:
+        search = near_search() if probe.detail["located"] else full_search(is_located=False)
+        return search.likeness(probe.detail["coarse"], keys)
 
     def score(
         self, probe: Template, references: Sequence[Template], record: Recorder = unrecorded
@@ -55,12 +40,12 @@ class PalmIndex:
 
 def find_poses(probe: Template, references: Sequence[Template]) -> Array:
     """Where the probe lies in each reference, as scoring finds it."""
-    maps, poses = stack(each(references, "fine")), _coarse_poses(probe, references)
+    maps, poses = stack(references), _coarse_poses(probe, references)
     return _refined(Aligner(probe.detail["fine"]), probe, maps, poses)
 
 
 def _coarse_poses(probe: Template, references: Sequence[Template]) -> Array:
-    keys = np.stack([reference.key for reference in references])
+    keys = np.array([reference.key for reference in references])
     search = full_search(is_located=bool(probe.detail["located"]))
     return search.best_poses(probe.detail["coarse"], keys)
 
@@ -79,12 +64,12 @@ def _score(
     poses: Array,
     record: Recorder,
 ) -> Array:
-    maps = stack(each(references, "fine"))
+    maps = stack(references)
     poses = _refined(aligner, probe, maps, poses)
-    correlations = aligner.correlate(maps, poses)
-    dirt = dirt_allowance(aligner, probe, references, poses, correlations)
-    scores: Array = (correlations.scores - dirt) / _luck(probe, references)
-    record("align", lambda: pictures.agreement(correlations.blocks[:, scores.argmax()]))
+    blocks, means = aligner.correlate(maps, poses).agreement()
+    dirt = dirt_allowance(aligner, probe, references, poses, blocks, means)
+    scores: Array = (means - dirt) / _luck(probe, references)
+    record("align", lambda: pictures.agreement(blocks[:, scores.argmax()]))
     return scores.clip(0, 1)
 
 
@@ -94,4 +79,4 @@ def _luck(probe: Template, references: Sequence[Template]) -> Array:
     Dividing this out is what lets one threshold serve sharp and soft sensors alike.
     """
     smoothness = (each(references, "smoothness") + probe.detail["smoothness"]) / 2
-    return np.asarray(np.exp(LUCK_GROWTH * (smoothness.clip(ROUGHEST, None) - USUAL_SMOOTHNESS)))
+    return np.asarray(np.exp(LUCK_GROWTH * (np.maximum(smoothness, ROUGHEST) - USUAL_SMOOTHNESS)))

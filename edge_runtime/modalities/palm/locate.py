@@ -1,5 +1,7 @@
 """Find the finger valleys and the wrist: first in the whole frame, then with the hand upright."""
 
+import cmath
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -47,11 +49,11 @@ class Sighting:
         The valleys give the origin, as in the tangent method. Their distance changes as the hand
         spreads or rolls, so the turn comes from the wrist, and the size from both.
         """
-        left, _, right, wrist = self.landmarks
+        left, _, right, wrist = self.landmarks.tolist()
         origin = (left + right) / 2
         along = (wrist - origin) / (PALM_LENGTH * 1j)
-        span = np.exp(1j * np.angle(along)) * max(1, np.sqrt(abs(along) * abs(right - left)))
-        return Square(complex(origin + span * drop * 1j), complex(span * spans))
+        span = cmath.rect(max(1, math.sqrt(abs(along * (right - left)))), cmath.phase(along))
+        return Square(origin + span * drop * 1j, span * spans)
 
 
 def locate(network: Engine, frame: Pyramid) -> Sighting | None:
@@ -75,8 +77,8 @@ def locate(network: Engine, frame: Pyramid) -> Sighting | None:
 def standardise(view: Image) -> Array:
     """The network's input: shadows lifted, then brought to zero mean and about unit variance."""
     root = cv2.LUT(view, _ROOT)
-    mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(root))
-    return np.clip((root - mean) / (deviation + 0.3), -4, 4)
+    mean, deviation = (value.item() for value in cv2.meanStdDev(root))
+    return ((root - mean) / (deviation + 0.3)).clip(-4, 4)
 
 
 def _settle(network: Engine, frame: Pyramid, sighting: Sighting) -> Sighting:
@@ -85,7 +87,8 @@ def _settle(network: Engine, frame: Pyramid, sighting: Sighting) -> Sighting:
     for _ in range(MOST_CLOSE_UPS):
         sighting = _decode(_look(network, frame, view), view)
         looked, view = view, sighting.square(VIEW_SPANS, VIEW_DROP)
-        if np.abs(view.corners() - looked.corners()).max() < SETTLED * abs(view.edge):
+        moves = map(complex.__sub__, view.corners(), looked.corners())
+        if max(map(abs, moves)) < SETTLED * abs(view.edge):
             break
     return sighting
 
@@ -108,14 +111,14 @@ def _decode(outputs: Arrays, square: Square) -> Sighting:
 
     # Only cells around the surest one vote, so that a second hand in view has no say.
     surest = on_palm.argmax()
-    left, _, right, wrist = votes[surest]
+    left, _, right, wrist = votes[surest].tolist()
     radius = max(0.85 * VOTING_RADIUS * abs(right - left), 1.5 * CELL)
-    distance = np.abs(cells - (left + right) / 4 - wrist / 2)
+    distance = np.abs(cells - ((left + right) / 4 + wrist / 2))
     weights = np.exp(-TRUST * outputs["doubt"].reshape(-1, LANDMARKS))
     weights *= distance <= max(radius, distance[surest, 0])
-    weights /= weights.sum(axis=0)
+    weights /= np.einsum("cl->l", weights)
     return Sighting(
-        square.to_frame((weights * votes).sum(axis=0), VIEW_SIZE),
+        square.to_frame(np.einsum("cl,cl->l", weights, votes), VIEW_SIZE),
         float(on_palm[surest]),
-        "right" if on_right @ weights.sum(axis=1) > 0 else "left",
+        "right" if sum((on_right @ weights).tolist()) > 0 else "left",
     )

@@ -16,8 +16,7 @@ GREEN, RED = (80, 220, 80), (60, 60, 255)
 def marked(frame: Image, crop: Square, landmarks: Array | None = None) -> Array:
     picture = to_opencv(frame)
     pen = math.ceil(max(frame.shape) / 400)
-    corners = crop.corners()
-    outline = np.stack([corners.real, corners.imag], axis=1).astype(np.int32)
+    outline = np.array([(corner.real, corner.imag) for corner in crop.corners()], np.int32)
     cv2.polylines(picture, [outline], True, GREEN, pen, cv2.LINE_AA)
     for point in () if landmarks is None else landmarks:
         cv2.circle(picture, (int(point.real), int(point.imag)), 3 * pen, RED, -1, cv2.LINE_AA)

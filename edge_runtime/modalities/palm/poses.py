@@ -10,12 +10,16 @@ import numpy as np
 import simsimd
 
 from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.keys import Keys, signs_of
 from edge_runtime.modalities.palm.crop import CROP_SIZE
 from edge_runtime.modalities.palm.template import COARSE_SIDE, KEY_CELLS
 
 STRIDE = CROP_SIZE // COARSE_SIDE
 MIDDLE = (CROP_SIZE - 1) / 2 * (1 + 1j)
-KEYS_AT_ONCE = 1024  # they stay in the processor's cache while every pose is tried
+SIFTED_SHARE = 1 / 20  # of the pairs of a key and a neighbourhood of poses
+FEWEST_SIFTED = 128
+POLLED = 1024  # pairs: enough to tell where that share ends
+FEW_KEYS = 256  # trying every pose on these is as quick as sifting them
 
 
 def cell_centres(side: int) -> Array:
@@ -40,39 +44,50 @@ class PoseSearch:
         self._cells = np.where(inside, y * COARSE_SIDE + x, -1)
         # A small overlap sums fewer cells. Make up for only part of that: far poses are rarer.
         self._weights = (inside.mean(axis=1) ** -0.25).astype(np.float32)[:, None]
-        # Poses of one turn are blended, in squares of three by three shifts.
-        squares = np.rint(np.stack([shift.real, shift.imag]) / (3 * STRIDE))
-        kinds = np.unique(np.vstack([squares, np.angle(turn)]), axis=1, return_inverse=True)[
-            1
-        ].ravel()
-        members = kinds == np.arange(kinds.max() + 1)[:, None]
-        self._blending = (members / members.sum(axis=1, keepdims=True)).astype(np.float32)
+        # A neighbourhood is three by three shifts at one turn.
+        places = np.column_stack([np.round(shift / (3 * STRIDE)), turn])
+        alike = (np.unique(places, axis=0)[:, None] == places).all(axis=2)
+        self._neighbourhoods = [np.flatnonzero(row) for row in alike]
+        self._blending = alike.astype(np.float32)
 
-    def likeness(self, coarse: Array, keys: Array) -> Array:
-        """Each key's likeness to the probe at its best pose."""
-        return _best(self._views(coarse), self._weights, keys)
+    def likeness(self, coarse: Array, keys: Keys) -> Array:
+        """Each key's likeness to the probe at its best pose, or 0 if it is sifted out.
 
-    def blended_likeness(self, coarse: Array, keys: Array) -> Array:
-        """Each key's likeness to the best of the probe's blends, of which there are far fewer."""
-        blends = np.rint(self._blending @ self._views(coarse)).astype(np.int8)
-        if len(blends) == 1:
-            return np.asarray(_products(blends, keys)[0])
-        return _best(blends, self._blending @ self._weights, keys)
+        The sift compares signs only, and all of a neighbourhood's views at once, blended.
+        """
+        views, values = self._views(coarse), keys.values
+        if len(values) <= FEW_KEYS:
+            return np.asarray((_products(views, values) * self._weights).max(axis=0))
+        blends, signs = signs_of(self._blending @ views), keys.signs
+        bar, likeness = _bar(blends, signs), np.zeros(len(values), np.float32)
+        for blend, poses in zip(blends[:, None], self._neighbourhoods, strict=True):
+            [rows] = (_disagreements(blend, signs) <= bar).nonzero()
+            if len(rows):
+                products = _products(views[poses], values.take(rows, axis=0)) * self._weights[poses]
+                likeness[rows] = np.maximum(likeness[rows], products.max(axis=0))
+        return likeness
 
     def best_poses(self, coarse: Array, keys: Array) -> Array:
-        return np.asarray(
-            self._poses[(_products(self._views(coarse), keys) * self._weights).argmax(axis=0)]
-        )
+        products = _products(self._views(coarse), keys) * self._weights
+        return np.asarray(self._poses[products.argmax(axis=0)])
 
     def _views(self, coarse: Array) -> Array:
         """The key that the probe would have had at each pose. A cell's 8 bytes move as one."""
-        cells = np.append(coarse.view(np.int64).ravel(), 0)
+        cells = np.frombuffer(coarse.tobytes() + bytes(8), np.int64)
         return np.asarray(cells.take(self._cells).view(np.int8))
 
 
-def _best(views: Array, weights: Array, keys: Array) -> Array:
-    parts = (keys[at : at + KEYS_AT_ONCE] for at in range(0, len(keys), KEYS_AT_ONCE))
-    return np.concatenate([(_products(views, part) * weights).max(axis=0) for part in parts])
+def _bar(blends: Array, signs: Array) -> float:
+    pairs = len(blends) * len(signs)
+    polled = _disagreements(blends, signs[:: 1 + len(signs) // max(64, POLLED // len(blends))])
+    place = int(max(SIFTED_SHARE, FEWEST_SIFTED / pairs) * len(polled))
+    polled.partition(place)
+    return float(polled[place])
+
+
+def _disagreements(blends: Array, signs: Array) -> Array:
+    counts = simsimd.cdist(blends, signs, metric="hamming", dtype="bin8", out_dtype="float32")
+    return np.asarray(counts).ravel()
 
 
 def _products(views: Array, keys: Array) -> Array:

@@ -48,6 +48,8 @@ def fills(crop: Square, shape: tuple[int, ...]) -> bool:
 
 
 def is_cut_off(crop: Square, shape: tuple[int, ...]) -> bool:
+    if all(0 <= at.real <= shape[1] and 0 <= at.imag <= shape[0] for at in crop.corners()):
+        return False
     points = crop.centre + crop.edge * _GRID
     x, y = points.real, points.imag
     outside = (x < 0) | (y < 0) | (x > shape[1]) | (y > shape[0])
@@ -55,15 +57,14 @@ def is_cut_off(crop: Square, shape: tuple[int, ...]) -> bool:
 
 
 def judge_light(crop: Image) -> Hint | None:
-    pixels = crop[::2, ::2]
-    if np.count_nonzero(pixels >= SATURATED) > MOST_SATURATED * pixels.size:
+    if np.count_nonzero(crop >= SATURATED) > MOST_SATURATED * crop.size:
         return Hint.TOO_BRIGHT
-    return Hint.TOO_DARK if pixels.mean() < DARKEST_MEAN else None
+    return Hint.TOO_DARK if cv2.mean(crop)[0] < DARKEST_MEAN else None
 
 
 def judge_content(relief: Array, verdict: Array, *, is_located: bool) -> Hint | None:
     """From a crop's relief, and the network's logits for a sharp, a blurred and no palm."""
-    sharp, blurred, no_palm = verdict.mean(axis=(0, 1))
+    sharp, blurred, no_palm, _ = cv2.mean(verdict)
     if no_palm - LOCATOR_VOUCHES * is_located > max(sharp, blurred):
         return Hint.NO_HAND
     if blurred > sharp:
@@ -74,7 +75,7 @@ def judge_content(relief: Array, verdict: Array, *, is_located: bool) -> Hint | 
 
 
 def is_surely_palm(relief: Array, verdict: Array) -> bool:
-    sharp, blurred, no_palm = verdict.mean(axis=(0, 1))
+    sharp, blurred, no_palm, _ = cv2.mean(verdict)
     return bool(max(sharp, blurred) - no_palm > SURE) and _could_be_skin(relief)
 
 

@@ -35,7 +35,7 @@ def make_template(maps: Arrays, sample: Sample) -> Template:
         "fine": fine,
         "smoothness": _smoothness(fine),
         "placement": sample.arrays["placement"],
-        "dirt": np.asarray(maps["dirt"].mean(), np.float32),
+        "dirt": np.asarray(cv2.mean(maps["dirt"])[0], np.float32),
         "located": np.asarray("landmarks" in sample.arrays),
     }
     return Template(coarse[KEY_CELLS].ravel(), detail)
@@ -49,8 +49,9 @@ def each(templates: Sequence[Template], name: str) -> Array:
 def _whiten(cells: Array, sigma: float, damping: float) -> Array:
     """Keep the fine structure, and even out the cells' lengths so that no crease dominates."""
     cells = cells - cv2.GaussianBlur(cells, (0, 0), sigma)
-    lengths = np.sqrt(np.einsum("yxc,yxc->yx", cells, cells))[..., None]
-    return np.asarray(np.rint(cells * (127 / (lengths + damping * lengths.mean() + 1e-6))), np.int8)
+    lengths = np.sqrt(np.einsum("yxc,yxc->yx", cells, cells))
+    lengths += damping * cv2.mean(lengths)[0] + 1e-6
+    return np.asarray(np.rint(cells * (127 / lengths)[..., None]), np.int8)
 
 
 def _smoothness(fine: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.modality import Template
-from edge_runtime.modalities.palm.align import Aligner, Correlations, stack
+from edge_runtime.modalities.palm.align import Aligner, stack
 from edge_runtime.modalities.palm.crop import CROP_SIZE
 from edge_runtime.modalities.palm.template import each
 
@@ -36,15 +36,15 @@ def dirt_allowance(
     probe: Template,
     references: Sequence[Template],
     poses: Array,
-    correlations: Correlations,
+    blocks: Array,
+    scores: Array,
 ) -> Array:
-    scores, still = correlations.scores, _still_poses(probe, references)
-    allowance = np.zeros_like(scores)
-    rows = np.flatnonzero((np.abs(poses[:, 2] - still[:, 2]) < REACH) & (scores > HARMLESS))
+    still, allowance = _still_poses(probe, references), np.zeros(len(scores), np.float32)
+    [rows] = ((np.abs(poses[:, 2] - still[:, 2]) < REACH) & (scores > HARMLESS)).nonzero()
     if len(rows):
         suspects = [references[row] for row in rows.tolist()]
-        unmoved = aligner.rigid(stack(each(suspects, "fine")), still[rows]).clip(0, None)
-        weak = np.sort(correlations.blocks[:, rows], axis=0)[WEAK_BLOCK]
+        unmoved = aligner.rigid(stack(suspects), still[rows]).clip(0, 1)
+        weak = np.sort(blocks[:, rows], axis=0)[WEAK_BLOCK]
         unseen = _unseen(unmoved / scores[rows], weak / scores[rows], bool(probe.detail["located"]))
         allowance[rows] = np.minimum(unmoved, np.maximum(_seen(probe, suspects), unseen))
     return allowance
@@ -63,7 +63,10 @@ def _unseen(stillness: Array, evenness: Array, is_free: bool) -> Array:
 
 def _still_poses(probe: Template, references: Sequence[Template]) -> Array:
     """The poses that take each point of the sensor to itself."""
-    centre, edge = probe.detail["placement"]
-    centres, edges = each(references, "placement").T
-    turn = edge / edges
-    return np.stack([turn, turn * 1j, (centre - centres) * CROP_SIZE / edges], axis=1)
+    own_centre, own_edge = probe.detail["placement"].tolist()
+    places = (reference.detail["placement"].tolist() for reference in references)
+    poses = [
+        (own_edge / edge, own_edge / edge * 1j, (own_centre - centre) * CROP_SIZE / edge)
+        for centre, edge in places
+    ]
+    return np.array(poses, np.complex64)

@@ -10,6 +10,7 @@ import numpy as np
 import simsimd
 
 from edge_runtime.domain.arrays import Array, Image
+from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.modality import Recorder, Template, unrecorded
 from edge_runtime.modalities.exhaustive import whole_template
 from edge_runtime.modalities.texture.multiscale import brightness, gray_world, statistics
@@ -32,8 +33,8 @@ class TextureIndex:
     scores_cosines = True
     shortlist = 32  # the layout can lift a reference from this far down
 
-    def rank(self, probe: Template, keys: Array) -> Array:
-        return -_distances(probe, keys)
+    def rank(self, probe: Template, keys: Keys) -> Array:
+        return -distances_to(probe, keys.values)
 
     def score(
         self, probe: Template, references: Sequence[Template], record: Recorder = unrecorded
@@ -42,12 +43,12 @@ class TextureIndex:
         batches = (references[at : at + BATCH] for at in range(0, len(references), BATCH))
         peaks = np.concatenate([_peaks(turns.astype(np.complex64), batch) for batch in batches])
         evidence = peaks.clip(CHANCE_PEAK, SURE_PEAK) - CHANCE_PEAK
-        distances = _distances(probe, np.stack([reference.key for reference in references]))
+        distances = distances_to(probe, np.stack([reference.key for reference in references]))
         record("compare", None)
         return np.asarray(1 / (1 + distances * np.exp(-PEAK_WORTH * evidence)))
 
 
-def _distances(probe: Template, keys: Array) -> Array:
+def distances_to(probe: Template, keys: Array) -> Array:
     own, others = probe.key.view(np.float32)[None], keys.view(np.float32)
     return np.asarray(np.sqrt(np.asarray(simsimd.cdist(own, others, metric="sqeuclidean")).ravel()))
 
