@@ -69,6 +69,10 @@ class Recognizer:
         bundle = active_bundle(catalogue, str(model)) if follows else catalogue.find(model)
         return cls(home, Pipeline.load(bundle, settings, cropped=cropped), follows=follows)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process opens the store for itself."""
+        return Recognizer, (self.home, self.pipeline)
+
     @property
     def pipeline(self) -> Pipeline:
         return self._registry.pipeline if self._registry else self._pipeline

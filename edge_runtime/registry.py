@@ -18,7 +18,7 @@ from edge_runtime.store.templates import Templates
 
 
 class Registry:
-    _revision: int
+    revision: int  # of the store, when the gallery last caught up
 
     def __init__(
         self, home: Path, pipeline: Pipeline, *, create: bool = False, follows: bool = False
@@ -71,6 +71,15 @@ class Registry:
             self._catch_up()
             return self._gallery.search(probe, people, claimed, record)
 
+    def gallery_since(self, revision: int) -> Gallery:
+        """Of those who have changed after that. Search it in the same transaction."""
+        if not revision:
+            self._catch_up()
+            return self._gallery
+        gallery = Gallery(self.pipeline.modality.index, self.templates.template)
+        gallery.update(*self.templates.changes(revision)[1:])
+        return gallery
+
     def judge(
         self,
         probe: Template,
@@ -101,15 +110,15 @@ class Registry:
 
     def _catch_up(self) -> None:
         self._check_model()
-        revision, changed, entries = self.templates.changes(self._revision)
+        revision, changed, entries = self.templates.changes(self.revision)
         self._gallery.update(changed, entries)
-        self._revision = revision
+        self.revision = revision
 
     def _adopt(self, pipeline: Pipeline) -> None:
         bundle, self.pipeline = pipeline.bundle, pipeline
         self.templates = Templates(self.database, bundle.manifest.modality, bundle.fingerprint)
         self._gallery = Gallery(pipeline.modality.index, self.templates.template)
-        self._revision = 0
+        self.revision = 0
 
     def _check_model(self) -> Active | None:
         """Templates of different models cannot be compared: nobody would match, or anybody."""

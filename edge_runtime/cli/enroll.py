@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -18,13 +18,12 @@ from edge_runtime.cli.output import describe, progress, say, say_json
 from edge_runtime.cli.sources import recorded_frames
 from edge_runtime.domain.author import author
 from edge_runtime.domain.cores import across_cores
-from edge_runtime.domain.errors import EnrolmentError, InputError, PersonError
+from edge_runtime.domain.errors import EdgeIdError, EnrolmentError, InputError, PersonError
 from edge_runtime.domain.modality import Capture
 from edge_runtime.domain.settings import is_camera
 from edge_runtime.modalities import MODALITIES
-from edge_runtime.operations.enrol import Enrolment
+from edge_runtime.operations.enrol import Enrolment, vetted
 from edge_runtime.operations.gathering import Gathered, gather
-from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.service.api import Client
 from edge_runtime.service.borrowing import borrowed_frames
@@ -74,7 +73,9 @@ def enroll(
     }
     with Recognizer.open(**opening) as recognizer, ExitStack() as stack:
         if folder:
-            sys.exit(_enroll_all(recognizer, folder, mode, as_json))
+            with recognizer.registry().database.scrubbed() if replace else nullcontext():
+                status = _enroll_all(recognizer, folder, mode, as_json)
+            sys.exit(status)
         offered: Iterable[Path | Frame | Capture] = paths or _live(
             recognizer, name or "", source, yes, stack
         )
@@ -85,7 +86,7 @@ def enroll(
 
 def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_json: bool) -> int:
     identities, status = identities_in(folder), 0
-    outcomes = across_cores(partial(_gathered, recognizer.pipeline), identities.values())
+    outcomes = across_cores(partial(_gathered, recognizer), identities.values())
     for name, gathered in zip(
         identities, progress(outcomes, "people", len(identities)), strict=True
     ):
@@ -102,11 +103,14 @@ def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_j
     return status
 
 
-def _gathered(pipeline: Pipeline, paths: Sequence[Path]) -> Gathered | EnrolmentError | InputError:
+def _gathered(recognizer: Recognizer, paths: Sequence[Path]) -> Gathered | Exception:
     try:
-        return gather(pipeline, paths)
+        gathered = gather(recognizer.pipeline, paths)
     except (EnrolmentError, InputError) as error:
         return error
+    with suppress(EdgeIdError):  # the enrolment itself then searches, and says what is wrong
+        return vetted(recognizer.registry(), gathered)
+    return gathered
 
 
 def _live(

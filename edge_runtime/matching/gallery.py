@@ -38,6 +38,9 @@ class Gallery:
         self._rows: dict[str, list[int]] = {}
         self._keys = Keys()
 
+    def __len__(self) -> int:
+        return len(self._ids)
+
     def update(self, changed: Iterable[str], entries: Iterable[Entry]) -> None:
         """Forget the `changed` people, then learn `entries`. Nobody else's rows are copied."""
         for owner in changed:

@@ -7,7 +7,7 @@ from edge_runtime.domain.errors import EnrolmentError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Credential, Person
 from edge_runtime.domain.results import Hint
-from edge_runtime.operations.gathering import Gathered, Subject
+from edge_runtime.operations.gathering import Gathered, Subject, Vetting
 from edge_runtime.operations.people import Edit, edit
 from edge_runtime.registry import Registry
 
@@ -36,15 +36,14 @@ class Enrolment:
 
 
 def enrol(registry: Registry, name: str, gathered: Gathered, mode: Mode, terms: Terms) -> Person:
-    database, subjects = registry.database, gathered.subjects
+    database, subjects, vetting = registry.database, gathered.subjects, gathered.vetting
     with database.erasure() if mode is Mode.REPLACE else database.transaction():
         registry.follow()
         if registry.templates.fingerprint != gathered.fingerprint:
-            subjects = [_described_again(registry, subject) for subject in subjects]
+            subjects, vetting = [_described_again(registry, one) for one in subjects], Vetting()
         registry.claim()
         person = _existing_person(registry, name, mode)
-        for subject in subjects:
-            _check_unclaimed(registry, subject, person)
+        _check_unclaimed(registry, subjects, person, vetting)
         person_id = person.id if person else registry.people.add(name)
         for subject in subjects:
             credential_id = _credential_for(registry, registry.people.one(person_id), subject, mode)
@@ -54,6 +53,13 @@ def enrol(registry: Registry, name: str, gathered: Gathered, mode: Mode, terms: 
         consent = terms.consent or person.consent or ATTESTED
         wishes = Edit(groups=(*person.groups, *terms.groups), consent=consent)
         return edit(registry.people, person_id, wishes, occasion=Kind.ENROLLED)
+
+
+def vetted(registry: Registry, gathered: Gathered) -> Gathered:
+    """Search the store ahead of the enrolment, which then has only the newcomers left to check."""
+    with registry.database.transaction(write=False):
+        vetting = _check_unclaimed(registry, gathered.subjects, None, Vetting())
+    return replace(gathered, vetting=vetting)
 
 
 def _described_again(registry: Registry, subject: Subject) -> Subject:
@@ -77,16 +83,22 @@ def _existing_person(registry: Registry, name: str, mode: Mode) -> Person | None
     return None
 
 
-def _check_unclaimed(registry: Registry, subject: Subject, person: Person | None) -> None:
-    for capture in subject.captures:
-        search = registry.search(capture.template)
-        threshold = registry.pipeline.policy.alike(max(1, search.comparisons))
-        for owner, score in search.scores.items():
-            if score >= threshold and not (person and person.id == owner):
-                raise EnrolmentError(
-                    f"The {registry.templates.modality} in {subject.seen_in} is already enrolled "
-                    f"as {registry.people.name_of(owner)} ({owner})."
-                )
+def _check_unclaimed(
+    registry: Registry, subjects: list[Subject], person: Person | None, vetting: Vetting
+) -> Vetting:
+    """Against whoever has changed since the `vetting`."""
+    gallery = registry.gallery_since(vetting.revision)
+    templates = vetting.templates + len(gallery)
+    threshold = registry.pipeline.policy.alike(max(1, templates))
+    for subject in subjects:
+        for capture in subject.captures:
+            for owner, score in gallery.search(capture.template).scores.items():
+                if score >= threshold and not (person and person.id == owner):
+                    raise EnrolmentError(
+                        f"The {registry.templates.modality} in {subject.seen_in} is already "
+                        f"enrolled as {registry.people.name_of(owner)} ({owner})."
+                    )
+    return Vetting(registry.revision, templates)
 
 
 def _credential_for(registry: Registry, person: Person, subject: Subject, mode: Mode) -> str:

@@ -4,14 +4,16 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from edge_runtime.capture.files import expand, is_video
 from edge_runtime.capture.images import to_image
 from edge_runtime.capture.sources import MOST_FRAMES, Frame, file_frames
-from edge_runtime.domain.arrays import Array
+from edge_runtime.domain.arrays import Array, Image
 from edge_runtime.domain.errors import EnrolmentError, InputError
 from edge_runtime.domain.modality import Capture
 from edge_runtime.domain.results import Hint, Retry
@@ -34,12 +36,20 @@ class Subject:
     seen_in: str
 
 
+class Vetting(NamedTuple):
+    """The store at this revision had so many templates, and none like the subjects'."""
+
+    revision: int = 0
+    templates: int = 0
+
+
 @dataclass(frozen=True)
 class Gathered:
     fingerprint: str  # of the model that made the templates
     subjects: list[Subject]
     retries: tuple[tuple[str, Hint], ...]  # images that were left out, and why
     errors: tuple[str, ...]  # files that could not be read
+    vetting: Vetting = field(default_factory=Vetting)
 
 
 def gather(
@@ -64,7 +74,7 @@ class Gathering:
 
     def take(self, offered: Iterable[Offered], tick: Callable[[], object] = lambda: None) -> None:
         if self.pipeline.sets:
-            return self._take_sets(list(offered), tick)
+            return self._take_sets(offered, tick)
         for number, item in enumerate(offered, start=1):
             for frame, is_moving in self._read(item, number):
                 if is_moving:
@@ -110,24 +120,31 @@ class Gathering:
                 except InputError as error:
                     self.errors.append(str(error))
 
-    def _take_sets(self, offered: list[Offered], tick: Callable[[], object]) -> None:
+    def _take_sets(self, offered: Iterable[Offered], tick: Callable[[], object]) -> None:
         """Each video is a set, and so are each folder's images, and all the arrays together."""
-        pipeline = self.pipeline
-        for clip in pipeline.clips(
-            expand(one for one in offered if isinstance(one, str | os.PathLike))
-        ):
+        pipeline, paths, captures = self.pipeline, list[Path](), list[Capture]()
+
+        def images() -> Iterator[Image]:
+            for one in offered:
+                if isinstance(one, Capture):
+                    captures.append(one)
+                elif isinstance(one, str | os.PathLike):
+                    paths.append(Path(one))
+                else:
+                    pixels = one.image if isinstance(one, Frame) else one
+                    yield to_image(pixels, is_colour=pipeline.is_colour)
+
+        arrays = images()
+        if first := list(islice(arrays, 1)):
+            self._keep("the images", pipeline.capture_all(chain(first, arrays)))
+        for clip in pipeline.clips(expand(paths)):
             try:
                 self._keep(str(clip.path), pipeline.read(clip))
             except InputError as error:
                 self.errors.append(str(error))
             tick()
-        pixels = [one.image if isinstance(one, Frame) else one for one in offered]
-        if arrays := [one for one in pixels if isinstance(one, np.ndarray)]:
-            images = (to_image(one, is_colour=pipeline.is_colour) for one in arrays)
-            self._keep("the images", pipeline.capture_all(images))
-        for one in offered:
-            if isinstance(one, Capture):  # by another pipeline, perhaps of another model
-                self._keep("the camera", pipeline.describe(one.sample))
+        for capture in captures:  # by another pipeline, perhaps of another model
+            self._keep("the camera", pipeline.describe(capture.sample))
 
     def _keep(self, source: str, capture: Capture | Retry) -> None:
         if len(self._images) >= MOST_IMAGES:

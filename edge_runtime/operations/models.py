@@ -2,14 +2,17 @@
 
 from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from edge_runtime.catalogue import Catalogue
+from edge_runtime.domain.cores import Mapper, across_cores
 from edge_runtime.domain.disk import make_private_folder
 from edge_runtime.domain.errors import BundleError, EdgeIdError, ModelRefusedError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.home import holding
 from edge_runtime.domain.modality import Template
 from edge_runtime.domain.progress import Progress, no_progress
+from edge_runtime.domain.results import Retry
 from edge_runtime.domain.settings import Settings
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.operations.rehearsal import Rehearsal
@@ -45,7 +48,8 @@ def use(
     Pipeline.load(bundle, settings).policy  # noqa: B018 - only a calibrated model may be used
     target = catalogue.install(bundle)
     with changing_models(catalogue), closing(Database(catalogue.home, create=True)) as database:
-        return Rebuild(catalogue, database, target, settings, progress).carry_out(force)
+        rebuild = Rebuild(catalogue, database, target, settings, progress)
+        return rebuild.carry_out(force, across_cores)
 
 
 def remove(catalogue: Catalogue, name: str) -> None:
@@ -88,11 +92,11 @@ class Rebuild:
         self._tried: set[str] = set()
         self._is_lost: dict[Holding, bool] = {}
 
-    def carry_out(self, force: bool = False) -> Change:
-        self._catch_up()
+    def carry_out(self, force: bool = False, mapper: Mapper = map) -> Change:
+        self._catch_up(mapper)
         try:
             with self._database.transaction():
-                lost = self._catch_up()  # with whoever enrolled meanwhile, and nobody else can now
+                lost = self._catch_up(map)  # with whoever enrolled meanwhile: nobody else can now
                 if lost and not force:
                     raise ModelRefusedError(
                         f"With {self._target.name}, these people would stop matching: "
@@ -110,15 +114,17 @@ class Rebuild:
             target.modality, target.name, target.fingerprint, previous, len(self._tried), lost
         )
 
-    def _catch_up(self) -> tuple[str, ...]:
+    def _catch_up(self, mapper: Mapper) -> tuple[str, ...]:
         """Build what is missing, and name those whom the new model would lose."""
         holdings = self._templates.holdings()  # first, so that all of their samples get built
         missing = [one for one in self._templates.samples_without() if one not in self._tried]
         built: dict[str, Template] = {}
-        for sample_id in self._progress(missing, "rebuilding", len(missing)):
+        encoded = mapper(partial(_encoded, self._pipeline, self._templates), missing)
+        for sample_id, template in zip(
+            missing, self._progress(encoded, "rebuilding", len(missing)), strict=True
+        ):
             self._tried.add(sample_id)
-            sample = self._templates.sample(sample_id)
-            if sample and isinstance(template := self._pipeline.modality.encode(sample), Template):
+            if isinstance(template, Template):
                 built[sample_id] = template
             if len(built) == BATCH or sample_id == missing[-1]:
                 with self._database.transaction():
@@ -127,10 +133,19 @@ class Rebuild:
 
         after = Rehearsal(self._pipeline, self._templates)
         unchecked = [held for held in holdings if held not in self._is_lost]
-        for held in self._progress(unchecked, "checking", len(unchecked)):
-            self._is_lost[held] = not after.matches(held) and (
-                self._before is None or self._before.matches(held)
-            )
+        verdicts = mapper(partial(_is_lost, self._before, after), unchecked)
+        self._is_lost.update(
+            zip(unchecked, self._progress(verdicts, "checking", len(unchecked)), strict=True)
+        )
         lost = {held.person_id for held in holdings if self._is_lost[held]}
         people = People(self._database)
         return tuple(sorted(f"{people.name_of(who)} ({who[:SHORTEST_ID]})" for who in lost))
+
+
+def _encoded(pipeline: Pipeline, templates: Templates, sample_id: str) -> Template | Retry | None:
+    sample = templates.sample(sample_id)
+    return pipeline.modality.encode(sample) if sample else None
+
+
+def _is_lost(before: Rehearsal | None, after: Rehearsal, holding: Holding) -> bool:
+    return not after.matches(holding) and (before is None or before.matches(holding))

@@ -8,9 +8,12 @@ from edge_runtime.store.templates import Holding, Templates
 
 class Rehearsal:
     def __init__(self, pipeline: Pipeline, templates: Templates) -> None:
-        self._policy, self._templates = pipeline.policy, templates
+        self._pipeline, self._policy, self._templates = pipeline, pipeline.policy, templates
         self._gallery = Gallery(pipeline.modality.index, templates.template)
         self._revision = 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Rehearsal, (self._pipeline, self._templates)
 
     def matches(self, holding: Holding) -> bool:
         """At least half of the samples name their owner, and none names anyone else.

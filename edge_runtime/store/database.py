@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,7 @@ class Connection:
 
 class Database(Connection):
     def __init__(self, home: Path, *, create: bool, path: Path | None = None) -> None:
-        path = path or home / STORE_FILE
+        path, self._home, self._scrubbers = path or home / STORE_FILE, home, 0
         try:
             if not path.exists():
                 if not create:
@@ -118,6 +119,10 @@ class Database(Connection):
             self.close()
             raise
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process opens the store for itself."""
+        return partial(Database, create=False, path=self.path), (self._home,)
+
     def is_alone(self) -> bool:
         """Has no other connection the store open? Only then can it leave WAL mode."""
         self.wait_at_most(0)
@@ -129,11 +134,21 @@ class Database(Connection):
     @contextmanager
     def erasure(self) -> Iterator[None]:
         """A transaction whose deleted rows leave no trace in the files."""
-        with self.transaction():
+        with self.scrubbed(), self.transaction():
             yield
             self.scrub_later()
+
+    @contextmanager
+    def scrubbed(self) -> Iterator[None]:
+        """The erasures inside this are finished together, at its end."""
+        self._scrubbers += 1
         try:
-            self.scrub(PATIENCE_MS / 1000)
+            yield
+        finally:
+            self._scrubbers -= 1
+        try:
+            if not self._scrubbers:
+                self.scrub(PATIENCE_MS / 1000)
         except StoreError as error:
             raise StoreError(
                 f"The change is made, but traces of the deleted data remain for now. {error} "

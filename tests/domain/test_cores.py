@@ -30,3 +30,22 @@ def test_batches_come_to_the_same_in_workers(request, edgeid, saved, photo, tmp_
     request.getfixturevalue("always_in_workers")
     assert run("second") == alone
     assert (alone[0].count("Enrolled"), alone[1]) == (3, 2)
+
+
+def test_a_palm_that_comes_twice_in_a_batch_is_enrolled_once(
+    always_in_workers, edgeid, saved, photo, tmp_path
+):
+    for name, person in zip("abcde", (1, 2, 3, 3, 1), strict=True):
+        saved(f"people/{name}/0.png", photo(person, ord(name)))
+    rows = edgeid("enroll", "--from", tmp_path / "people", "--json").rows
+    assert ["error" in row for row in rows] == [False, False, False, True, True]
+    assert "already enrolled as c" in rows[3]["error"]
+
+
+def test_a_change_of_model_is_rebuilt_and_rehearsed_in_workers(
+    always_in_workers, recognizer, edgeid, other_model, photo
+):
+    [change] = edgeid("models", "use", other_model("other"), "--json").rows
+    assert (change["rebuilt"], change["lost"]) == (6, [])
+    assert recognizer.identify(photo(2)).person == "second"
+    assert recognizer.pipeline.bundle.fingerprint == change["fingerprint"]

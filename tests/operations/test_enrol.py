@@ -5,6 +5,8 @@ import pytest
 from edge_runtime import Hint, Recognizer
 from edge_runtime.capture.sources import Frame
 from edge_runtime.domain.errors import EnrolmentError, PersonError
+from edge_runtime.operations.enrol import vetted
+from edge_runtime.operations.gathering import gather
 from edge_runtime.simulation import camera
 
 
@@ -112,3 +114,11 @@ def test_names_in_any_script_or_case(recognizer, photo, typed, asked):
 def test_unprintable_names_are_refused(recognizer, photo, name):
     with pytest.raises(PersonError):
         recognizer.enroll(name, photo(3))
+
+
+def test_whoever_enrols_after_a_vetting_is_still_checked(recognizer, photo):
+    early = vetted(recognizer.registry(), gather(recognizer.pipeline, [photo(3, 1)]))
+    assert early.vetting.templates == 6
+    recognizer.enroll("third", photo(3, 2))
+    with pytest.raises(EnrolmentError, match="already enrolled as third"):
+        recognizer.enroll("fourth", early)

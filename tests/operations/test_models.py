@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import islice
 
 import msgspec
 import pytest
@@ -135,7 +136,7 @@ def test_a_rebuild_that_is_cut_short_changes_nothing_and_resumes(
     recognizer, home, edgeid, other_model, photo, monkeypatch
 ):
     def progress(work, name, length):
-        yield from work[:5]
+        yield from islice(work, 5)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(models, "BATCH", 2)

@@ -85,3 +85,21 @@ def test_an_erasure_that_was_cut_short_is_finished_at_the_next_opening(
     with closing(Database(home, create=False)) as database:
         assert database.execute("SELECT * FROM unscrubbed") == []
     assert b"second" not in plaintext(home)
+
+
+def test_a_batch_of_replacements_is_scrubbed_at_its_end(
+    recognizer, home, edgeid, saved, photo, tmp_path, monkeypatch
+):
+    keys = recognizer.registry().database.execute("SELECT key FROM templates")
+    for person, name in ((1, "first"), (2, "second")):
+        saved(f"people/{name}/0.png", photo(person, 9))
+    pending, scrub = [], Database.scrub
+
+    def counted(database, patience):
+        pending.append(len(database.execute("SELECT * FROM unscrubbed")))
+        scrub(database, patience)
+
+    monkeypatch.setattr(Database, "scrub", counted)
+    assert edgeid("enroll", "--from", tmp_path / "people", "--replace").exit_code == 0
+    assert list(filter(None, pending)) == [2]
+    assert not any(key[:32] in plaintext(home) for (key,) in keys)

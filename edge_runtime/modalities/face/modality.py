@@ -61,7 +61,8 @@ class Faces:
         gaps = abs(closer - CLOSE_UP.landmarks).mean(axis=1)
         if not len(widths) or gaps.min() > CLOSE_UP.size / 8:
             return landmarks
-        return square.to_frame(np.asarray(closer[gaps.argmin()]), CLOSE_UP.size)
+        nearest: Array = closer[gaps.argmin()]
+        return square.to_frame(nearest, CLOSE_UP.size)
 
 
 class _CropReader:
