@@ -15,13 +15,12 @@ from edge_runtime.capture.sources import video_frames
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.config import load_settings
-from edge_runtime.domain.errors import EnrolmentError, InputError, ModelChangedError
+from edge_runtime.domain.errors import EnrolmentError, InputError
 from edge_runtime.domain.home import find_home
 from edge_runtime.domain.modality import Capture, Recorder, unrecorded
 from edge_runtime.domain.people import Person, tidy_name
 from edge_runtime.domain.results import Hint, Outcome, Result, Retry
 from edge_runtime.domain.settings import Settings
-from edge_runtime.matching.decision import Evidence
 from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.enrol import Enrolment, Mode, Terms, enrol
 from edge_runtime.operations.errands import enrol_at_primary
@@ -155,17 +154,7 @@ class Recognizer:
             frames = video_frames(probe.path, is_colour=self.pipeline.is_colour)
             return _first_decision(Loop(registry, claimed=claimed, top=top).run(frames), source)
         capture = self._capture(probe, record)
-        while isinstance(capture, Capture):
-            evidence = Evidence(self.pipeline.policy)
-            try:
-                return registry.judge(
-                    capture.template, source, evidence, claimed=claimed, top=top, record=record
-                )
-            except ModelChangedError:
-                if not registry.follow():
-                    raise
-                capture = self.pipeline.describe(capture.sample)
-        return Result(source, Outcome.RETRY, hint=capture.hint)
+        return registry.decide(capture, source, claimed=claimed, top=top, record=record)
 
     def _one_clip(self, path: Path) -> Clip:
         clip, *others = self.pipeline.clips(expand([path]) if self.pipeline.sets else [path])

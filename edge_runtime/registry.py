@@ -5,8 +5,8 @@ from pathlib import Path
 
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.errors import ModelChangedError
-from edge_runtime.domain.modality import Recorder, Template, unrecorded
-from edge_runtime.domain.results import Candidate, Outcome, Result
+from edge_runtime.domain.modality import Capture, Recorder, Template, unrecorded
+from edge_runtime.domain.results import Candidate, Outcome, Result, Retry
 from edge_runtime.matching.decision import Evidence
 from edge_runtime.matching.gallery import Gallery, Search
 from edge_runtime.modalities import load_modality
@@ -107,6 +107,28 @@ class Registry:
                 credential_id=person_id
                 and self.templates.credential_of(search.templates[person_id]),
             )
+
+    def decide(
+        self,
+        capture: Capture | Retry,
+        source: str | None,
+        *,
+        claimed: str | None = None,
+        top: int = 0,
+        record: Recorder = unrecorded,
+    ) -> Result:
+        """From one look. If the model has changed meanwhile, the new one describes the sample."""
+        while isinstance(capture, Capture):
+            evidence = Evidence(self.pipeline.policy)
+            try:
+                return self.judge(
+                    capture.template, source, evidence, claimed=claimed, top=top, record=record
+                )
+            except ModelChangedError:
+                if not self.follow():
+                    raise
+                capture = self.pipeline.describe(capture.sample)
+        return Result(source, Outcome.RETRY, hint=capture.hint)
 
     def _catch_up(self) -> None:
         self._check_model()

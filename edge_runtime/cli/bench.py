@@ -27,8 +27,6 @@ BAR = 60  # characters, for a whole decision
 def bench(people: int, model: str, home: Path | None, as_json: bool) -> None:
     """Time each stage on one thread, with a throwaway store of synthetic palms."""
     pipeline = Pipeline.load(Catalogue(find_home(home)).resolve(model), Settings())
-    if pipeline.bundle.manifest.modality != "palm":
-        raise click.UsageError("It times palm models, since its people are synthetic hands.")
     with TemporaryDirectory() as scratch:
         with Recognizer(Path(scratch), pipeline) as recognizer:
             populate(recognizer.registry(create=True), people, progress)

@@ -31,4 +31,4 @@ def console(home: Path | None, models: tuple[str, ...], cropped: bool, config: P
         listener = listen(settings.console)
     with listener:
         say(f"The console is at {settings.console.url}", err=True)
-        serve(Office(folder, settings, models or settings.matching.models, cropped), listener)
+        serve(Office(folder, settings, models, cropped), listener)

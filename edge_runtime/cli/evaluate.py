@@ -19,7 +19,7 @@ from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.evaluation.figures import figures, write_scores
 from edge_runtime.evaluation.report import render_report
 from edge_runtime.matching.tails import cautious
-from edge_runtime.modalities.palm.enhance import ENHANCEMENTS
+from edge_runtime.modalities.enhance import ENHANCEMENTS
 from edge_runtime.pipeline import Pipeline
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import statistics
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from edge_runtime.catalogue import Catalogue
@@ -11,6 +12,7 @@ from edge_runtime.doctor.patient import Finding, Patient, State
 from edge_runtime.domain.clock import Clock
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.home import config_file, key_file
+from edge_runtime.domain.modality import Template
 from edge_runtime.inference.self_test import self_test
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.store import events
@@ -81,9 +83,7 @@ def window(patient: Patient) -> Finding:
     """By the hands lately shown to the running terminal, or else by those lately enrolled."""
     dirt, judged_by = patient.status and patient.status["dirt"], "the latest hands"
     if dirt is None:
-        fingerprint = Catalogue(patient.home).resolve("palm").fingerprint
-        latest = Templates(patient.database, "palm", fingerprint).latest(RECENT_TEMPLATES)
-        if not (levels := [float(one.detail["dirt"]) for one in latest if "dirt" in one.detail]):
+        if not (levels := [one.dirt for one in _latest(patient) if one.dirt is not None]):
             return Finding(State.SKIPPED, "No hand has been seen through it yet.")
         dirt, judged_by = statistics.median(levels), "the latest enrolments"
     if float(dirt) < DIRTY:  # type: ignore[arg-type]
@@ -94,6 +94,12 @@ def window(patient: Patient) -> Finding:
     return Finding(
         State.FAULT, f"It looks dirty in {judged_by}, so more people are missed.", remedy
     )
+
+
+def _latest(patient: Patient) -> Iterator[Template]:
+    for bundle in map(Catalogue(patient.home).resolve, patient.settings.matching.models):
+        templates = Templates(patient.database, bundle.manifest.modality, bundle.fingerprint)
+        yield from templates.latest(RECENT_TEMPLATES)
 
 
 def clock(patient: Patient) -> Finding:

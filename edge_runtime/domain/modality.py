@@ -1,6 +1,6 @@
 """What a modality provides: a reader or a collector, an encoder and an index."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
@@ -41,9 +41,7 @@ class Sample:
 
     arrays: Arrays  # always with an `image` that people can look at
     side: str | None = None
-    outline: tuple[
-        complex, ...
-    ] = ()  # its corners in the frame, unless it is all of it. Not stored.
+    outline: tuple[complex, ...] = ()  # its corners, unless it is all of the frame. Not stored.
     has_rival: bool = False  # someone else is as prominent in the frame. Not stored.
 
     @property
@@ -62,6 +60,11 @@ class Sample:
 class Template:
     key: Array  # a small `int8` vector: every key stays in memory
     detail: Arrays  # large: read only for the shortlist
+
+    @property
+    def dirt(self) -> float | None:
+        """How dirty the camera's window looked, if the model can tell."""
+        return float(self.detail["dirt"]) if "dirt" in self.detail else None
 
 
 @dataclass(frozen=True)
@@ -153,3 +156,14 @@ class SetModality(Encoder, Protocol):
     """Many frames make a sample: a video, or a folder of images, is one input."""
 
     def collector(self, framing: Framing) -> Collector: ...
+
+
+class Crowd(Protocol):
+    """Numbered synthetic subjects."""
+
+    def photographs(
+        self, person: int, shots: Iterable[int], *, cropped: bool = False
+    ) -> list[Image]: ...
+
+    def shifted(self, template: Template, number: int) -> Template | None:
+        """A stranger's, made far faster than by drawing one. None if this model allows none."""

@@ -33,6 +33,12 @@ class Person:
     has_pin: bool = False
     consent: str | None = None
 
+    @property
+    def pairs(self) -> list[Credential]:
+        """Those of which they have two, and so can spare one for duress."""
+        kinds = [one.modality for one in self.credentials]
+        return [one for one in self.credentials if kinds.count(one.modality) > 1]
+
 
 def tidy_name(name: str) -> str:
     """The name as it is stored: in one Unicode form, with single spaces."""

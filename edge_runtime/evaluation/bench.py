@@ -4,19 +4,16 @@ import resource
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from edge_runtime.capture.sources import Frame
 from edge_runtime.domain.events import Kind
-from edge_runtime.domain.modality import Capture, Framing, Recorder, Sample, Template
+from edge_runtime.domain.modality import Capture, Crowd, Framing, Recorder, Sample
 from edge_runtime.domain.progress import Progress, no_progress
-from edge_runtime.modalities.palm.index import PalmIndex
-from edge_runtime.modalities.palm.template import KEY_CELLS
+from edge_runtime.modalities import load_crowd
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.recognizer import Recognizer
 from edge_runtime.registry import Registry
@@ -50,31 +47,25 @@ def populate(
     Drawing a hand is slow, so only the first are `drawn`. The rest are shifted copies of those
     templates, with no samples.
     """
-    is_shiftable, donors = (
-        isinstance(registry.pipeline.modality.index, PalmIndex),
-        list[list[Capture]](),
-    )
+    crowd, donors = load_crowd(registry.templates.modality), list[list[Capture]]()
     with registry.database.transaction():
         registry.follow()
         registry.claim()
         for person in progress(range(people), "enrolling", people):
             person_id = registry.people.add(f"synthetic-{person}")
             credential_id = registry.templates.add_credential(person_id, "right")
-            if person < drawn or not is_shiftable:
-                captures = list(_captures(registry.pipeline, person))
-                donors += [captures] * (VISITORS <= person < drawn)
-            else:
-                turn, donor = divmod(person - drawn, len(donors))
-                captures = [
-                    Capture(Sample({}), shifted(one.template, turn + 1)) for one in donors[donor]
-                ]
+            copies = _copies(crowd, donors, person - drawn) if person >= drawn else []
+            captures = copies or _drawn(crowd, registry.pipeline, person)
+            if VISITORS <= person < drawn:
+                donors.append(captures)
             for capture in captures:
                 registry.templates.add(credential_id, capture)
             registry.people.announce(person_id, Kind.ENROLLED)
 
 
 def measure(home: Path, pipeline: Pipeline, people: int) -> Timings:
-    frames = [camera.photograph(camera.hand_of(one), 99) for one in range(min(people, VISITORS))]
+    crowd = load_crowd(pipeline.bundle.manifest.modality)
+    frames = [crowd.photographs(one, [99])[0] for one in range(min(people, VISITORS))]
     empty = camera.empty_frame(0)
     with Recognizer(home, pipeline) as recognizer:
         first = _milliseconds(lambda: recognizer.identify(frames[0]))
@@ -95,24 +86,17 @@ def measure(home: Path, pipeline: Pipeline, people: int) -> Timings:
     return Timings(medians, decision, empty_frame, idle_frame, first, matched, peak)
 
 
-def shifted(template: Template, number: int) -> Template:
-    """One of 1,024 maps with the same statistics: wrapped round, and perhaps mirrored."""
-    flips, down, across = np.unravel_index(number * 167 % 1024, (4, 16, 16))
-    axes = tuple(axis for axis in (0, 1) if flips >> axis & 1)
-    maps = {
-        name: np.roll(np.flip(template.detail[name], axes), (step * down, step * across), (0, 1))
-        for name, step in (("coarse", 1), ("fine", 2))
-    }
-    return Template(maps["coarse"][KEY_CELLS].ravel(), {**template.detail, **maps})
+def _drawn(crowd: Crowd, pipeline: Pipeline, person: int) -> list[Capture]:
+    shots, cropped = range(IMAGES * person, IMAGES * (person + 1)), person >= VISITORS
+    framed = replace(pipeline, framing=Framing(cropped))
+    captures = map(framed.capture, crowd.photographs(person, shots, cropped=cropped))
+    return [capture for capture in captures if isinstance(capture, Capture)]
 
 
-def _captures(pipeline: Pipeline, person: int) -> Iterator[Capture]:
-    hand, is_visitor = camera.hand_of(person), person < VISITORS
-    framed = replace(pipeline, framing=Framing(cropped=not is_visitor))
-    shoot = camera.photograph if is_visitor else camera.close_up
-    for seed in range(IMAGES * person, IMAGES * (person + 1)):
-        if isinstance(capture := framed.capture(shoot(hand, seed)), Capture):
-            yield capture
+def _copies(crowd: Crowd, donors: list[list[Capture]], number: int) -> list[Capture]:
+    turn, donor = divmod(number, len(donors))
+    templates = (crowd.shifted(one.template, turn + 1) for one in donors[donor])
+    return [Capture(Sample({}), template) for template in templates if template]
 
 
 def _milliseconds(work: Callable[[], object]) -> float:

@@ -2,8 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-
-import numpy as np
+from typing import cast
 
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.disk import drafting
@@ -11,9 +10,8 @@ from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Person
 from edge_runtime.domain.settings import Settings
 from edge_runtime.inference.bundle import Bundle
-from edge_runtime.inference.manifest import Calibration
-from edge_runtime.modalities.face.eigenfaces import views_of
-from edge_runtime.modalities.face.wavelet import Fit, digest
+from edge_runtime.modalities import load_modality
+from edge_runtime.modalities.fitted import FIT, Fitted, Refit
 from edge_runtime.operations.models import Rebuild, changing_models
 from edge_runtime.store.active import Active, read_active
 from edge_runtime.store.database import Database
@@ -24,19 +22,15 @@ LIKELY_RATE = 1e-3  # leaving out someone who merely looks alike costs nobody th
 
 
 def note_traces(database: Database, people: Sequence[Person]) -> None:
-    """In the erasure's transaction, while their samples still show which faces are theirs."""
+    """In the erasure's transaction, while their samples still show which data is theirs."""
     for name, bundle in Catalogue(database.path.parent).installed().items():
-        if "fit" not in bundle.manifest.assets or not bundle.manifest.calibration:
+        if FIT not in bundle.manifest.assets or not bundle.manifest.calibration:
             continue
-        fit = Fit.unpack(bundle.asset("fit"))
-        is_theirs = np.isin(fit.names, [digest(person.name) for person in people])
-        threshold = bundle.manifest.calibration.threshold(LIKELY_RATE)
+        fitted, threshold = _fitted(bundle), bundle.manifest.calibration.threshold(LIKELY_RATE)
         for person in people:
-            for sample in Templates(database, bundle.manifest.modality, "").samples_of(person.id):
-                scores = fit.vectors @ fit.vector(views_of(sample))
-                is_theirs[scores.argmax()] |= scores.max() >= threshold
-        for label in np.unique(fit.labels[is_theirs]).tolist():
-            database.execute("INSERT INTO unforgotten VALUES (?, ?)", name, label)
+            samples = Templates(database, bundle.manifest.modality, "").samples_of(person.id)
+            for label in fitted.labels_of(person.name, samples, threshold):
+                database.execute("INSERT INTO unforgotten VALUES (?, ?)", name, label)
 
 
 def forget(database: Database) -> None:
@@ -53,11 +47,11 @@ def forget(database: Database) -> None:
 
 def _replace(catalogue: Catalogue, database: Database, name: str, old: Bundle) -> None:
     rows = database.execute("SELECT label FROM unforgotten WHERE bundle = ?", name)
-    refitted = Fit.unpack(old.asset("fit")).without([label for (label,) in rows])
+    refitted = _fitted(old).without([label for (label,) in rows])
     active = read_active(database, old.manifest.modality)
     is_active = bool(active and active.is_of(name, old.fingerprint))
     if refitted:
-        target = _shelved(catalogue, name, old, *refitted)
+        target = _shelved(catalogue, name, old, refitted)
         if is_active:
             Rebuild(catalogue, database, target, Settings()).carry_out(force=True)
     elif is_active:
@@ -68,12 +62,12 @@ def _replace(catalogue: Catalogue, database: Database, name: str, old: Bundle) -
     catalogue.shelf.remove(name)
 
 
-def _shelved(catalogue: Catalogue, name: str, old: Bundle, fit: Fit, tail: Calibration) -> Active:
+def _shelved(catalogue: Catalogue, name: str, old: Bundle, refit: Refit) -> Active:
     files = {file: old.read(file) for file in old.manifest.sha256}
-    files[old.manifest.assets["fit"]] = fit.pack()
+    files[old.manifest.assets[FIT]] = refit.content
     hashes = {file: hashlib.sha256(content).hexdigest() for file, content in files.items()}
-    new = old.with_manifest(sha256=hashes, calibration=tail)
-    name = f"{name.partition('.refit-')[0][:60]}.refit-{len(np.unique(fit.labels))}"
+    new = old.with_manifest(sha256=hashes, calibration=refit.calibration)
+    name = f"{name.partition('.refit-')[0][:60]}.refit-{refit.people}"
     if name in catalogue.shelf.names():  # from an attempt that was cut short
         catalogue.shelf.remove(name)
     with drafting(catalogue.shelf.folder / name) as draft:
@@ -82,3 +76,7 @@ def _shelved(catalogue: Catalogue, name: str, old: Bundle, fit: Fit, tail: Calib
             (draft / file).write_bytes(content)
         Bundle(draft, new.manifest).save_manifest()
     return Active(new.manifest.modality, new.fingerprint, name, is_chosen=True)
+
+
+def _fitted(bundle: Bundle) -> Fitted:
+    return cast(Fitted, load_modality(bundle))

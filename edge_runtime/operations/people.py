@@ -147,9 +147,8 @@ def _with_card(people: People, person: Person, number: str | None) -> Person:
 
 
 def _with_duress(person: Person, which: str | None) -> Person:
-    kinds = [one.modality for one in person.credentials]
-    palms = [one for one in person.credentials if kinds.count(one.modality) > 1]  # one to spare
-    chosen = [one for one in palms if which and (one.side == which or one.id.startswith(which))]
+    pairs = person.pairs if which else []
+    chosen = [one for one in pairs if one.side == which or one.id.startswith(which or "")]
     if which is not None and len(chosen) != 1:
         raise PersonError(
             f"{person.name} needs two palms enrolled, and {which!r} must be the side or the ID of "

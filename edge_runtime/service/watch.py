@@ -41,9 +41,7 @@ class Watch:
         self._frame_times: deque[float] = deque(maxlen=RECENT)
         self._dirt: deque[float] = deque(maxlen=RECENT)
         self._frames = 0
-        self._latencies: deque[float] = deque(
-            maxlen=4 * RECENT
-        )  # of the frames with a palm in them
+        self._latencies: deque[float] = deque(maxlen=4 * RECENT)  # of frames with a subject
         self._frame: Frame | None = None
         self._samples: dict[int, Sample | None] = {}  # what each model saw last
 
@@ -119,8 +117,8 @@ class Watch:
         if (sample := self._samples.get(0)) and sample is not earlier:
             self._latencies.append(1000 * (time.perf_counter() - began))
         for loop, _ in results:
-            if loop.template and "dirt" in loop.template.detail:
-                self._dirt.append(float(loop.template.detail["dirt"]))
+            if loop.template and loop.template.dirt is not None:
+                self._dirt.append(loop.template.dirt)
 
     def _sighted(self, place: int, frame: Frame, sample: Sample | None) -> None:
         """Expose for the leading model's subject or, while there is none, for another's."""

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from edge_runtime.capture.sources import Frame
-from edge_runtime.domain.errors import ModelChangedError
 from edge_runtime.domain.modality import Capture, Template
-from edge_runtime.domain.results import Hint, Outcome, Result, Retry
-from edge_runtime.matching.decision import Evidence
+from edge_runtime.domain.results import Hint, Result, Retry
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.registry import Registry
 
@@ -83,24 +81,9 @@ class SetLoop:
         """Of a subject that stays, nothing more is said unless someone else is recognised."""
         if capture is None:
             return
-        if isinstance(capture, Retry):
-            result = Result(self._source, Outcome.RETRY, hint=capture.hint)
-        else:
-            result = self._judge(capture)
+        result = self._registry.decide(capture, self._source)
+        if self._following.pipeline is not self.pipeline:
+            self.abandon()
         if self._last is None or (result and result.person_id != self._last.person_id):
             self._last = result
             yield result
-
-    def _judge(self, capture: Capture) -> Result:
-        try:
-            return self._registry.judge(
-                capture.template, self._source, Evidence(self.pipeline.policy)
-            )
-        except ModelChangedError:
-            if not self._registry.follow():
-                raise
-        self.abandon()
-        again = self.pipeline.describe(capture.sample)
-        if isinstance(again, Retry):
-            return Result(self._source, Outcome.RETRY, hint=again.hint)
-        return self._judge(again)

@@ -30,10 +30,11 @@ class Office:
         self,
         home: Path,
         settings: Settings,
-        models: Sequence[str] = ("palm",),
+        models: Sequence[str] = (),
         cropped: bool = False,
     ) -> None:
-        self.home, self.settings, self.models, self.cropped = home, settings, models, cropped
+        self.home, self.settings, self.cropped = home, settings, cropped
+        self.models = models or settings.matching.models
         self.sessions = Sessions()
         self.enrolment: LiveEnrolment | None = None
         self._recognizers: dict[str, Recognizer] = {}

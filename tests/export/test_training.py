@@ -15,8 +15,8 @@ from edge_export.training.real_pairs import RealCrops, aligned_pairs
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.inference.measures import cosine
 from edge_runtime.inference.self_test import self_test
+from edge_runtime.modalities.enhance import gabor
 from edge_runtime.modalities.palm.crop import already_cut
-from edge_runtime.modalities.palm.enhance import gabor
 from edge_runtime.modalities.palm.poses import MIDDLE
 from edge_runtime.simulation import camera
 

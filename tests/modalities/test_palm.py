@@ -8,10 +8,10 @@ from edge_runtime import Hint, Recognizer
 from edge_runtime.domain.errors import InputError
 from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.results import Retry
-from edge_runtime.evaluation.bench import shifted
+from edge_runtime.modalities.enhance import ENHANCEMENTS
 from edge_runtime.modalities.geometry import Pyramid, Square
+from edge_runtime.modalities.palm.crowd import shifted
 from edge_runtime.modalities.palm.dust import remove_dust
-from edge_runtime.modalities.palm.enhance import ENHANCEMENTS
 from edge_runtime.simulation import camera, rig
 
 

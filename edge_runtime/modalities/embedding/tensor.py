@@ -7,7 +7,7 @@ from PIL import Image as Pillow
 from edge_runtime.capture.images import in_colours
 from edge_runtime.domain.arrays import Array, Image
 from edge_runtime.inference.manifest import ModelInput
-from edge_runtime.modalities.palm.enhance import ENHANCEMENTS, LIMIT
+from edge_runtime.modalities.enhance import ENHANCEMENTS, LIMIT
 
 # Pillow, and so torchvision, smooths as it shrinks. OpenCV does not, and models notice.
 PILLOW_FILTERS = {

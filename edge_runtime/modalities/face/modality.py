@@ -22,8 +22,9 @@ from edge_runtime.modalities.embedding.index import CosineIndex, CosineSetIndex
 from edge_runtime.modalities.embedding.modality import Embedded
 from edge_runtime.modalities.face import align, quality
 from edge_runtime.modalities.face.detect import Detector
+from edge_runtime.modalities.fitted import FIT
 from edge_runtime.modalities.geometry import Pyramid
-from edge_runtime.modalities.palm.pictures import marked
+from edge_runtime.modalities.marking import marked
 
 STAGES_VERSION = 1
 CLOSE_UP = align.DLIB.reframed(240, 64, 96)  # a second look, upright, places the landmarks better
@@ -82,4 +83,4 @@ def load(bundle: Bundle) -> Modality:
         return Embedded(faces, manifest.input, bundle.engine("embed"), index)
     from edge_runtime.modalities.face.wavelet import Fit, Wavelet
 
-    return Wavelet(faces, Fit.unpack(bundle.asset("fit")))
+    return Wavelet(faces, Fit.unpack(bundle.asset(FIT)))

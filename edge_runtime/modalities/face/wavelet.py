@@ -26,6 +26,7 @@ from edge_runtime.matching.tails import cautious, tail_of
 from edge_runtime.modalities.embedding.index import CosineIndex, vector_template
 from edge_runtime.modalities.face import eigenfaces, svm
 from edge_runtime.modalities.face.eigenfaces import Projection
+from edge_runtime.modalities.fitted import Refit
 
 FEWEST_PEOPLE = 5
 RATE = 0.01  # of strangers' attempts. A site's few people cannot show a lower one.
@@ -62,14 +63,6 @@ class Fit:
     @cached_property
     def vectors(self) -> Array:
         return np.array([self.vector(views) for views in self.faces])
-
-    def without(self, labels: Sequence[int]) -> tuple["Fit", Calibration] | None:
-        """None if too few are left. The SVM goes too, since fitting one takes scikit-learn."""
-        kept = ~np.isin(self.labels, labels)
-        if len(np.unique(self.labels[kept])) < FEWEST_PEOPLE:
-            return None
-        rest = self.faces[kept], self.labels[kept], self.names[kept]
-        return Fit.of(*rest, self.low_pass, self.weights)
 
     def pack(self) -> bytes:
         own = {
@@ -132,3 +125,21 @@ class Wavelet:
         plain = vector_template(vector)
         labels = {"named": np.array(named), "fitted_as": np.array(fitted_as)}
         return Template(plain.key, {**plain.detail, **labels})
+
+    def labels_of(self, name: str, samples: Sequence[Sample], threshold: float) -> set[int]:
+        """Those that were fitted under this name, or to a face that is like one of these."""
+        fit = self.fit
+        is_theirs = fit.names == digest(name)
+        for sample in samples:
+            scores = fit.vectors @ fit.vector(eigenfaces.views_of(sample))
+            is_theirs[scores.argmax()] |= scores.max() >= threshold
+        return set(fit.labels[is_theirs].tolist())
+
+    def without(self, labels: Sequence[int]) -> Refit | None:
+        """None if too few are left. The SVM goes too, since fitting one takes scikit-learn."""
+        old, kept = self.fit, ~np.isin(self.fit.labels, labels)
+        if (people := len(np.unique(old.labels[kept]))) < FEWEST_PEOPLE:
+            return None
+        rest = old.faces[kept], old.labels[kept], old.names[kept]
+        fit, calibration = Fit.of(*rest, old.low_pass, old.weights)
+        return Refit(fit.pack(), calibration, people)

@@ -21,10 +21,11 @@ from edge_runtime.domain.results import Retry
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.inference.engines import Engine
 from edge_runtime.modalities.embedding.modality import Embedded
+from edge_runtime.modalities.enhance import ENHANCEMENTS
 from edge_runtime.modalities.palm import pictures, quality
 from edge_runtime.modalities.palm.crop import crop_of
-from edge_runtime.modalities.palm.enhance import ENHANCEMENTS, prepare
 from edge_runtime.modalities.palm.index import PalmIndex
+from edge_runtime.modalities.palm.prepare import prepare
 from edge_runtime.modalities.palm.reader import CropReader, GuidedReader, LocatingReader
 from edge_runtime.modalities.palm.template import make_template
 

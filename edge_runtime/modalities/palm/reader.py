@@ -13,7 +13,8 @@ from edge_runtime.domain.results import Hint, Retry
 from edge_runtime.domain.settings import FixedCrop
 from edge_runtime.inference.engines import Engine
 from edge_runtime.modalities.geometry import Pyramid, Square
-from edge_runtime.modalities.palm import pictures, quality
+from edge_runtime.modalities.marking import marked
+from edge_runtime.modalities.palm import quality
 from edge_runtime.modalities.palm.crop import CROP_DROP, CROP_SIZE, CROP_SPANS, already_cut, cut
 from edge_runtime.modalities.palm.locate import locate
 
@@ -31,7 +32,7 @@ class LocatingReader:
         if sighting is None:
             return Retry(self._why_no_hand(frame, pyramid, None))
         square = sighting.square(CROP_SPANS, CROP_DROP)
-        record("locate", lambda: pictures.marked(frame, square, sighting.landmarks))
+        record("locate", lambda: marked(frame, square, sighting.landmarks))
         if not sighting.is_confirmed:
             return Retry(self._why_no_hand(frame, pyramid, square))
         if hint := quality.judge_place(square, frame.shape):
@@ -59,7 +60,7 @@ class GuidedReader:
         if quality.is_cut_off(square, frame.shape):
             height, width = frame.shape
             raise InputError(f"the fixed crop does not fit a {width}x{height} frame. Check [crop].")
-        record("locate", lambda: pictures.marked(frame, square))
+        record("locate", lambda: marked(frame, square))
         return Retry(Hint.NO_HAND) if is_blank(frame) else cut(Pyramid(frame), square)
 
 

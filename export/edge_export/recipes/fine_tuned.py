@@ -17,7 +17,7 @@ from edge_export.training.real_pairs import RealCrops, aligned_pairs
 from edge_runtime.domain.settings import Settings
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.inference.manifest import Training
-from edge_runtime.modalities.palm.enhance import ENHANCEMENTS
+from edge_runtime.modalities.enhance import ENHANCEMENTS
 from edge_runtime.pipeline import Pipeline
 
 # What the shipped bundle's `embed` graph was quantised from.

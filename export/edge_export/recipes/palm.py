@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing import get_context
+from multiprocessing import current_process, get_context
 
 import cv2
 import numpy as np
@@ -24,7 +24,7 @@ from edge_export.training.palm_losses import descriptor_losses, locator_losses
 from edge_export.training.scenes import Scenes
 from edge_runtime.domain.arrays import Array, Arrays
 from edge_runtime.inference.manifest import Training
-from edge_runtime.modalities.palm.enhance import ENHANCEMENTS
+from edge_runtime.modalities.enhance import ENHANCEMENTS
 from edge_runtime.modalities.palm.modality import STAGES_VERSION
 
 PEAK_RATE = 4e-3
@@ -37,10 +37,14 @@ DRAWN_IMAGES = 8
 @dataclass(frozen=True)
 class Recipe:
     enhancement: str = "gabor"
-    effort: float = 1.0  # scales the number of hands and of steps
+    effort: float = 1.0  # scales the number of steps
 
     def scaled(self, count: int) -> int:
         return max(20, round(count * self.effort))
+
+    def drawn(self, count: int) -> int:
+        """A short run needs fewer hands, but a long one needs no more."""
+        return min(count, self.scaled(count))
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,7 @@ class Trained:
 
 
 def build(recipe: Recipe, run: Run, command: str, remark: Remark) -> Contents:
-    # The workers leave Ctrl-C to this process, which ends them as it leaves the pool.
-    ignoring = signal.SIGINT, signal.SIG_IGN
-    with get_context("spawn").Pool(len(TASKS), signal.signal, ignoring) as pool:
+    with get_context("spawn").Pool(len(TASKS), _begin) as pool:
         results = pool.starmap(_train, [(role, recipe, run) for role in TASKS])
     training = Training(
         data="Synthetic hands from edge_runtime.simulation. No image of a real person.",
@@ -89,7 +91,7 @@ def typical_inputs(batch: Callable[[Generator], Arrays], rng: Generator, count: 
 
 
 def _locating(recipe: Recipe, rng: Generator) -> Task:
-    scenes, others = Scenes(rng, recipe.scaled(5000)), Scenes(rng, recipe.scaled(HELD_OUT_HANDS))
+    scenes, others = Scenes(rng, recipe.drawn(5000)), Scenes(rng, recipe.drawn(HELD_OUT_HANDS))
     return Task(
         "locate",
         Locator(),
@@ -103,7 +105,7 @@ def _locating(recipe: Recipe, rng: Generator) -> Task:
 
 def _describing(recipe: Recipe, rng: Generator) -> Task:
     crops, others = (
-        Crops(rng, recipe.scaled(palms), ENHANCEMENTS[recipe.enhancement])
+        Crops(rng, recipe.drawn(palms), ENHANCEMENTS[recipe.enhancement])
         for palms in (2500, HELD_OUT_HANDS)
     )
     return Task(
@@ -120,10 +122,14 @@ def _describing(recipe: Recipe, rng: Generator) -> Task:
 TASKS: dict[str, Callable[[Recipe, Generator], Task]] = {"locate": _locating, "embed": _describing}
 
 
-def _train(role: str, recipe: Recipe, run: Run) -> Trained:
-    """One network on one core."""
+def _begin() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the pool's owner ends its workers
+    current_process().daemon = False  # or it could start no processes to draw a GPU's batches
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
+
+
+def _train(role: str, recipe: Recipe, run: Run) -> Trained:
     torch.manual_seed(run.seed)
     rng = np.random.default_rng(run.seed)
     task = TASKS[role](recipe, rng)

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from edge_export.training import junk
 from edge_runtime.domain.arrays import Array, Arrays, Image
 from edge_runtime.modalities.palm.crop import CROP_SIZE
-from edge_runtime.modalities.palm.enhance import prepare
 from edge_runtime.modalities.palm.poses import MIDDLE
+from edge_runtime.modalities.palm.prepare import prepare
 from edge_runtime.simulation import rig, skin
 from edge_runtime.simulation.drawing import (
     anywhere,

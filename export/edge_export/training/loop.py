@@ -1,18 +1,20 @@
 """The one training loop: seeded, and resumable from its checkpoint."""
 
+import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any, TypeAlias
 
+import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.optim import Optimizer, lr_scheduler
+from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from edge_runtime.domain.arrays import Arrays
@@ -74,9 +76,9 @@ def train(task: Task, run: Run, progress_row: int = 0) -> Curve:
     curve = _resume(checkpoint, parts) if checkpoint.exists() else []
 
     done, interval = schedule.last_epoch, min(CHECKPOINT_EVERY, task.steps // FEWEST_POINTS or 1)
-    recent: dict[str, list[float]] = defaultdict(list)
-    steps = tqdm(
-        range(done + 1, task.steps + 1),
+    recent: dict[str, list[Tensor]] = defaultdict(list)
+    batches = tqdm(
+        _batches(task, run, range(done, task.steps)),
         task.name,
         task.steps,
         initial=done,
@@ -84,22 +86,47 @@ def train(task: Task, run: Run, progress_row: int = 0) -> Curve:
         mininterval=0.5 if sys.stderr.isatty() else 30,
     )
     network.train()
-    for step in steps:
-        losses = _losses(task, task.batch, np.random.default_rng([run.seed, step - 1]), run.device)
+    for step, batch in enumerate(batches, done + 1):
+        losses = _losses(task, batch, run.device)
         optimiser.zero_grad()
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), 5)
         optimiser.step()
         schedule.step()
         for name, loss in losses.items():
-            recent[name].append(loss.item())
+            recent[name].append(loss.detach())  # reading it now would make a GPU wait
         if step % interval == 0 or step == task.steps:
-            point = {f"{name} loss": fmean(recent.pop(name)) for name in losses} | _look(task, run)
+            point = {f"{name} loss": torch.stack(recent.pop(name)).mean().item() for name in losses}
+            point |= _look(task, run)
             curve.append({"step": step} | point)
-            steps.set_postfix({name: f"{value:.3f}" for name, value in point.items()}, False)
+            batches.set_postfix({name: f"{value:.3f}" for name, value in point.items()}, False)
             _save(checkpoint, parts, curve)
     network.cpu().eval()
     return curve
+
+
+def _batches(task: Task, run: Run, steps: range) -> Iterable[Tensors]:
+    """A GPU learns from a batch faster than a core draws one, so there every core draws ahead."""
+
+    def draw(step: int) -> Tensors:
+        return _drawn(task.batch, np.random.default_rng([run.seed, step]))
+
+    if run.device == "cpu":
+        return map(draw, steps)
+    cv2.setNumThreads(1)
+    return DataLoader(
+        steps,  # type: ignore[arg-type]
+        batch_size=None,
+        collate_fn=draw,  # type: ignore[arg-type]
+        num_workers=len(os.sched_getaffinity(0)),
+        multiprocessing_context="fork",  # the workers share the task's data
+        pin_memory=True,
+    )
+
+
+def _drawn(draw: Callable[[Generator], Arrays], rng: Generator) -> Tensors:
+    batch = {name: torch.from_numpy(array) for name, array in draw(rng).items()}
+    return batch | {"seed": torch.tensor(rng.integers(2**32))}
 
 
 @torch.no_grad()
@@ -108,19 +135,18 @@ def _look(task: Task, run: Run) -> dict[str, float]:
     task.network.eval()
     figures = dict(task.check())
     if task.held_out:
-        losses = _losses(task, task.held_out, np.random.default_rng(run.seed), run.device)
+        losses = _losses(task, _drawn(task.held_out, np.random.default_rng(run.seed)), run.device)
         figures["held-out loss"] = sum(loss.item() for loss in losses.values())
     task.network.train()
     return figures
 
 
-def _losses(
-    task: Task, draw: Callable[[Generator], Arrays], rng: Generator, device: str
-) -> Tensors:
-    batch = {name: torch.from_numpy(array).to(device) for name, array in draw(rng).items()}
-    torch.manual_seed(rng.integers(2**32))
+def _losses(task: Task, drawn: Tensors, device: str) -> Tensors:
+    torch.manual_seed(drawn["seed"].item())
+    batch = {name: tensor.to(device, non_blocking=True) for name, tensor in drawn.items()}
+    images = batch["image"].float().contiguous(memory_format=torch.channels_last)
     with torch.autocast(device, torch.bfloat16, task.suits_bfloat16 and _has_fast_bfloat16(device)):
-        outputs = task.network(batch["image"].contiguous(memory_format=torch.channels_last))
+        outputs = task.network(images)
     with torch.device(device):  # for the constants that a loss makes
         return task.losses({name: output.float() for name, output in outputs.items()}, batch)
 

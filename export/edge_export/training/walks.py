@@ -59,7 +59,7 @@ def batch_of(
         for person in chosen.tolist()
         for walk in np.resize(rng.permutation(len(people[person])), size[1]).tolist()
     ]
-    return {"image": np.stack(clips).astype(np.float32), "person": chosen.repeat(size[1])}
+    return {"image": np.stack(clips), "person": chosen.repeat(size[1])}
 
 
 def long_batch_of(

@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from edge_runtime.domain.arrays import Array, Image
-from edge_runtime.modalities.palm.dust import remove_dust
 
 LIMIT = 4.0  # glints and dust are cut off here, so they cannot outweigh the veins
 GABOR_WAVELENGTHS = (6, 12, 24)  # pixels: creases, fine veins, deep veins
@@ -19,7 +18,6 @@ GABOR_REACH = 16
 RETINEX_SIGMAS = (3, 8, 20)
 CONTRAST_WINDOW = (25, 25)
 NOISE_FLOOR = 1e-3  # of log intensity: flat areas are not stretched beyond this
-RELIEF_KNEE = 0.12  # of log intensity: veins lie below this, eyes and dust above
 
 _LOGARITHM = np.log(np.arange(256, dtype=np.float32) + 8)  # the offset tames noise near black
 
@@ -28,7 +26,7 @@ def gabor(crop: Image) -> Array:
     """The summed response of a bank of Gabor filters to the log image, at even local contrast."""
     reach = GABOR_REACH
     wider = cv2.copyMakeBorder(crop, reach, reach, reach, reach, cv2.BORDER_REFLECT_101)
-    spectrum = cv2.dft(cv2.LUT(wider, _LOGARITHM))
+    spectrum = cv2.dft(logarithm(wider))
     filtered = cv2.mulSpectrums(spectrum, _gabor_spectrum(wider.shape), 0)
     response = cv2.idft(filtered, flags=cv2.DFT_SCALE)
     return _even_contrast(response[2 * reach :, 2 * reach :])
@@ -42,7 +40,7 @@ def clahe(crop: Image) -> Array:
 
 def retinex(crop: Image) -> Array:
     """Multi-scale Retinex: the log image less its surroundings."""
-    log = cv2.LUT(crop, _LOGARITHM)
+    log = logarithm(crop)
     surroundings = [cv2.GaussianBlur(log, (0, 0), sigma) for sigma in RETINEX_SIGMAS]
     return _even_contrast(log - np.mean(surroundings, axis=0))
 
@@ -54,15 +52,8 @@ ENHANCEMENTS: dict[str, Callable[[Image], Array]] = {
 }
 
 
-def prepare(crop: Image, enhance: Callable[[Image], Array]) -> Array:
-    """The descriptor network's two channels: the enhanced palm, and the crop's own relief.
-
-    Only the verdict on quality sees the second, which keeps the dust and the true contrast.
-    """
-    log = cv2.LUT(crop, _LOGARITHM)
-    relief = log - cv2.blur(log, CONTRAST_WINDOW)
-    softened = cv2.divide(relief, np.abs(relief) + RELIEF_KNEE, scale=LIMIT)
-    return cv2.merge([enhance(remove_dust(crop)), softened])
+def logarithm(image: Image) -> Array:
+    return cv2.LUT(image, _LOGARITHM)
 
 
 def _even_contrast(response: Array) -> Array:
