@@ -6,7 +6,6 @@ python benchmarks/interfaces.py jobs PALMS...    (synthetic hands)
 
 import os
 import socket
-import statistics
 import subprocess
 import sys
 import time
@@ -18,6 +17,7 @@ os.environ["EDGEID_PASSPHRASE"] = "for the benchmark"
 
 import cv2
 import httpx2
+from timing import EDGEID, command, milliseconds
 
 from edge_runtime import Recognizer
 from edge_runtime.capture.files import identities_in
@@ -25,7 +25,7 @@ from edge_runtime.capture.images import read_image
 from edge_runtime.capture.sources import Frame, file_frames
 from edge_runtime.inference.bundle import Bundle
 from edge_runtime.inference.shelf import Shelf
-from edge_runtime.simulation import camera
+from edge_runtime.modalities.palm.crowd import photographs
 from edge_runtime.terminal.loop import Loop
 from edge_runtime.terminal.set_loop import SetLoop
 
@@ -36,33 +36,11 @@ FOLDERS = {
     "image-set": "objects/coil-20",
     "gait": "gait/raw-silhouettes",
 }
-# A process inherits its parent's peak memory, so a small one in between does the measuring.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(status, time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1000)
-"""
-EDGEID = str(Path(sys.executable).with_name("edgeid"))
+MOST_EVALUATED = 1000  # palms: every pair is scored
 
 
-def command(*words, rounds=1):
-    line = [sys.executable, "-c", MEASURE, EDGEID, *map(str, words)]
-    runs = [map(float, subprocess.check_output(line).split()) for _ in range(rounds)]
-    status, seconds, busy, megabytes = map(statistics.median, zip(*runs, strict=True))
-    return f"{seconds:.2f} s, {busy / seconds:.1f} cores, {megabytes:.0f} MB" + " (error)" * (
-        status > 1
-    )
-
-
-def milliseconds(work, rounds=7):
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        work()
-        times.append(1000 * (time.perf_counter() - start))
-    return f"{statistics.median(times):.1f} ms"
+def timed(work, rounds=7):
+    return f"{milliseconds(work, rounds):.1f} ms"
 
 
 def console(home):
@@ -88,8 +66,8 @@ def modality(name, folder, client):
         clip, few = pipeline.clips(files)[-1], pipeline.clips(files)[:3]
         own = [file for one in few for file in one.files] if not pipeline.sets else list(clip.files)
         who = recognizer.identify(clip, top=1).candidates[0].person
-        cells["Python enroll"] = milliseconds(lambda: recognizer.enroll(who, own, replace=True), 3)
-        cells["Python identify"] = milliseconds(lambda: recognizer.identify(clip))
+        cells["Python enroll"] = timed(lambda: recognizer.enroll(who, own, replace=True), 3)
+        cells["Python identify"] = timed(lambda: recognizer.identify(clip))
         images = [read_image(file, is_colour=pipeline.is_colour) for file in clip.files]
 
         def watch():
@@ -103,14 +81,14 @@ def modality(name, folder, client):
                 *loop.finish(),
             ]
 
-        cells[f"live loop, {len(images)} frames"] = milliseconds(watch)
+        cells[f"live loop, {len(images)} frames"] = timed(watch)
     parts = [("image", (file.name, file.read_bytes())) for file in clip.files]
-    cells["HTTP identify"] = milliseconds(
+    cells["HTTP identify"] = timed(
         lambda: client.post(f"/api/identify?model={name}", files=parts).raise_for_status()
     )
     terms = {"name": who, "mode": "replace", "consents": "true", "model": name}
     uploads = [("images", (file.name, file.read_bytes())) for file in own]
-    cells["HTTP enrol"] = milliseconds(
+    cells["HTTP enrol"] = timed(
         lambda: client.post("/api/enrol", data=terms, files=uploads).raise_for_status(), 3
     )
     cells["identify"] = command("identify", clip.path, "--model", name, rounds=3)
@@ -147,7 +125,7 @@ def sizes(name, folder, scratch):
                 [frame] = file_frames(file, is_colour=True)
                 cv2.imwrite(str(place / f"{file.stem}.jpg"), cv2.resize(frame.image, size))
             probe = place if recognizer.pipeline.sets else next(place.iterdir())
-            print(name, size, milliseconds(lambda probe=probe: recognizer.identify(probe), 3))
+            print(name, size, timed(lambda probe=probe: recognizer.identify(probe), 3))
 
 
 def jobs(*counts):
@@ -156,15 +134,13 @@ def jobs(*counts):
             os.environ["EDGEID_HOME"] = str(home := (folder := Path(scratch)) / "home")
             for person in range(count):
                 (own := folder / f"hands/{person}").mkdir(parents=True)
-                for shot in range(3):
-                    cv2.imwrite(
-                        str(own / f"{shot}.png"),
-                        camera.close_up(camera.hand_of(person), 3 * person + shot),
-                    )
+                shots = photographs(person, range(3 * person, 3 * person + 3), cropped=True)
+                for shot, image in enumerate(shots):
+                    cv2.imwrite(str(own / f"{shot}.png"), image)
             other = Bundle.shipped("palm")
             other = other.with_manifest(preprocessing=other.manifest.preprocessing | {"edition": 2})
             (folder / "people.csv").write_text(
-                "name,card\n" + "".join(f"p{one},{one + 1}\n" for one in range(100 * count))
+                "name,card\n" + "".join(f"p{one},{one + 1}\n" for one in range(10 * count))
             )
             print(f"{count:,} palms")
             for words in (
@@ -176,14 +152,15 @@ def jobs(*counts):
                 ("people", "remove", "0", "--yes"),
                 ("people", "import", folder / "people.csv", "--yes"),
             ):
-                print(" ", *words[:2], command(*words), flush=True)
+                if words[0] != "evaluate" or count <= MOST_EVALUATED:
+                    print(" ", *words[:2], command(*words), flush=True)
             with Recognizer.open(home) as recognizer:
                 recognizer.registry().database.execute(
                     """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
                        INSERT INTO events (kind, reason) SELECT 'opened', i FROM n""",
-                    1000 * count,
+                    100 * count,
                 )
-            print(f"  of {1000 * count:,} events, the last 50:", command("events"))
+            print(f"  of {100 * count:,} events, the last 50:", command("events"))
             print("  all, as CSV:", command("events", "--csv", folder / "events.csv"))
 
 

@@ -1,20 +1,21 @@
 """Palms by the hundred thousand, on one thread. The crowd is synthetic, and has no samples.
 
-python benchmarks/scale.py DATA FOLDER    (it keeps its stores in FOLDER: 4 GB. It needs faiss-cpu.)
+python benchmarks/scale.py DATA FOLDER    (it needs faiss-cpu, and 20 GB in FOLDER)
 """
 
 import os
 import statistics
 import subprocess
 import sys
-import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "OMP_NUM_THREADS": "1"}
 
 import faiss
 import numpy as np
+from timing import command, milliseconds
 
 from edge_runtime import Recognizer
 from edge_runtime.domain.modality import Entry
@@ -41,11 +42,6 @@ with Recognizer.open(sys.argv[1]) as recognizer:
 peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1000
 print(f"  ready in {ready:.1f} s; one more enrolled in {sorted(times)[2]:.0f} ms; {peak:.0f} MB")
 """
-
-
-def timed(work, *arguments):
-    start = time.perf_counter()
-    return work(*arguments), 1000 * (time.perf_counter() - start)
 
 
 def misses(search, probes, policy):
@@ -91,7 +87,10 @@ def crowd(home, people, references, probes):
         peer.add(rng.standard_normal((IMAGES * people, 512), np.float32))
         query = rng.standard_normal((1, 512), np.float32)
         pairs = [
-            (timed(gallery.search, one.template)[1], timed(peer.search, query, 4)[1])
+            (
+                milliseconds(partial(gallery.search, one.template)),
+                milliseconds(partial(peer.search, query, 4)),
+            )
             for one in probes[::2]
         ]
         ours, theirs = map(statistics.median, zip(*pairs, strict=True))
@@ -104,9 +103,23 @@ def crowd(home, people, references, probes):
         )
 
 
+def upkeep(home):
+    os.environ["EDGEID_PASSPHRASE"] = "for the benchmark"
+    with Recognizer.open(home) as recognizer:
+        leaver = recognizer.people()[0].id
+    backup = home.with_suffix(".backup")
+    for words in (
+        ("people", "remove", leaver, "--yes"),
+        ("backup", backup),
+        ("restore", backup, "--yes"),
+    ):
+        print(f"  {words[0]}: {command(*words, '--home', home)}", flush=True)
+    backup.unlink()
+
+
 def real_palms(pipeline, references, probes):
     """The first sift keeps the share that it does of 10,000 palms. Five are then aligned."""
-    poses.FEWEST_SIFTED = 0
+    poses.FEWEST_SIFTED = poses.FEWEST_IN_EACH = 0
     index, policy = pipeline.modality.index, pipeline.policy
     gallery = Gallery(index, lambda row: references[row].template)
     gallery.update(
@@ -134,6 +147,7 @@ def main(data, folder):
     pipeline, references, probes = read(Path(data, "palm/casia-hands"), cropped=False)
     for people in (10_000, 100_000):
         crowd(Path(folder, str(people)), people, references, probes)
+        upkeep(Path(folder, str(people)))
     _, others, more = read(Path(data, "palm/polyu-crops"), cropped=True)
     others, more = (
         [replace(one, item=replace(one.item, identity=f"u{one.item.identity}")) for one in side]

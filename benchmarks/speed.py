@@ -8,15 +8,14 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import statistics
-import subprocess
 import sys
-import time
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
+from timing import command, milliseconds
 
 from edge_runtime import Recognizer
 from edge_runtime.capture.images import read_image
@@ -27,14 +26,6 @@ from edge_runtime.terminal.loop import Loop
 
 PALMS = 1000
 ROUNDS = 5
-
-# A process inherits its parent's peak memory, so a small one in between does the measuring.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
 
 
 def main(data: Path, yunet: Path) -> None:
@@ -48,7 +39,7 @@ def main(data: Path, yunet: Path) -> None:
                 recognizer.enroll(hand.name, sorted(hand.glob("1_*")))
             face = cv2.imread(str(min((data / "face/lfw").glob("*/*"))))
             in_process(recognizer, probes, yunet, cv2.resize(face, (320, 240)))
-        as_process(home, probes[0])
+        print("edgeid identify:", command("identify", probes[0], "--home", home, rounds=11))
 
 
 def in_process(recognizer: Recognizer, probes: list[Path], yunet: Path, face: cv2.Mat) -> None:
@@ -63,24 +54,12 @@ def in_process(recognizer: Recognizer, probes: list[Path], yunet: Path, face: cv
             "An empty frame, the loop": partial(list, loop.feed(Frame(empty, "", number / 30))),
         }
         for name, work in contenders.items():
-            start = time.perf_counter()
-            work()
-            times[name].append(1000 * (time.perf_counter() - start))
+            times[name].append(milliseconds(work))
     medians = {name: statistics.median(values) for name, values in times.items()}
     print(f"OpenCV {cv2.__version__}")
     for name, median in medians.items():
         print(f"{name:28}{median:7.3f} ms {median / medians['YuNet, 320x240']:6.3f} of YuNet")
     print(f"{sum(bool(recognizer.identify(frame)) for frame in frames)} of {len(frames)} matched")
-
-
-def as_process(home: str, probe: Path) -> None:
-    edgeid = Path(sys.executable).with_name("edgeid")
-    command = [sys.executable, "-c", MEASURE, str(edgeid), "identify", str(probe), "--home", home]
-    runs = [subprocess.check_output(command).split() for _ in range(11)]
-    seconds, megabytes = (
-        statistics.median(map(float, column)) for column in zip(*runs, strict=True)
-    )
-    print(f"{'edgeid identify':28}{seconds:7.3f} s  {megabytes:6.0f} MB")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ FOLDER has a sub-folder for each material. The globs pick the images under each 
 
 import os
 import sys
-import time
 from itertools import permutations, product
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,6 +13,7 @@ os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 import numpy as np
 from skimage.feature import local_binary_pattern
+from timing import milliseconds
 
 from edge_runtime.capture.images import read_image
 from edge_runtime.domain.modality import Entry
@@ -41,15 +41,6 @@ DESCRIPTORS = [  # the rows of the paper's Table 2
         for colour, ring, weights in product(("gray-world", "von-kries"), ("none", *RINGS), WEIGHTS)
     ),
 ]
-
-
-def milliseconds(work, rounds=20):
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        work()
-        times.append(1000 * (time.perf_counter() - start))
-    return np.median(times)
 
 
 def ranks(distances, is_same):
@@ -99,8 +90,8 @@ def main(folder, first="1_*", second="2_*"):
         return [np.bincount(plane.astype(int).ravel(), minlength=18) for plane in planes]
 
     ours, peer = (
-        milliseconds(lambda: JointMaps("channels").describe(images[0])),
-        milliseconds(theirs),
+        milliseconds(lambda: JointMaps("channels").describe(images[0]), 20),
+        milliseconds(theirs, 20),
     )
     print(f"LBP(2,16): {ours:.2f} ms, scikit-image {peer:.2f} ms: {peer / ours:.1f} times as fast")
     for title, model in (("VK", joint(JointMaps("von-kries"))), ("default", default)):
@@ -110,7 +101,7 @@ def main(folder, first="1_*", second="2_*"):
             (), [Entry(row, str(row // 20), one.key) for row, one in enumerate(templates)]
         )
         took = milliseconds(
-            lambda model=model, gallery=gallery: gallery.search(model.describe(images[0]))
+            lambda model=model, gallery=gallery: gallery.search(model.describe(images[0])), 20
         )
         print(f"{title}, from an image to its answer among {REFERENCES}: {took:.1f} ms")
 

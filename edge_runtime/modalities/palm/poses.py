@@ -16,10 +16,11 @@ from edge_runtime.modalities.palm.template import COARSE_SIDE, KEY_CELLS
 
 STRIDE = CROP_SIZE // COARSE_SIDE
 MIDDLE = (CROP_SIZE - 1) / 2 * (1 + 1j)
-SIFTED_SHARE = 1 / 20  # of the pairs of a key and a neighbourhood of poses
-FEWEST_SIFTED = 128
-POLLED = 1024  # pairs: enough to tell where that share ends
 FEW_KEYS = 256  # trying every pose on these is as quick as sifting them
+# What a sift keeps of the pairs of a key and a neighbourhood of poses. Real palms begin to be lost
+# at half this share. A small gallery, whose threshold lets weaker likenesses match, keeps more.
+SIFTED_SHARE, FEWEST_SIFTED, FEWEST_IN_EACH = 1 / 50, 192, 32
+POLLED, FEWEST_POLLED = 2048, 64  # pairs, and keys: enough to tell where that share ends
 
 
 def cell_centres(side: int) -> Array:
@@ -59,6 +60,7 @@ class PoseSearch:
         if len(values) <= FEW_KEYS:
             return np.asarray((_products(views, values) * self._weights).max(axis=0))
         blends, signs = signs_of(self._blending @ views), keys.signs
+        signs.max()  # brings them into the cache, twice as fast as simsimd's own reads would
         bar, likeness = _bar(blends, signs), np.zeros(len(values), np.float32)
         for blend, poses in zip(blends[:, None], self._neighbourhoods, strict=True):
             [rows] = (_disagreements(blend, signs) <= bar).nonzero()
@@ -78,9 +80,10 @@ class PoseSearch:
 
 
 def _bar(blends: Array, signs: Array) -> float:
-    pairs = len(blends) * len(signs)
-    polled = _disagreements(blends, signs[:: 1 + len(signs) // max(64, POLLED // len(blends))])
-    place = int(max(SIFTED_SHARE, FEWEST_SIFTED / pairs) * len(polled))
+    fewest = max(FEWEST_SIFTED / len(blends), FEWEST_IN_EACH)
+    step = 1 + len(signs) // max(FEWEST_POLLED, POLLED // len(blends))
+    polled = _disagreements(blends, signs[::step])
+    place = int(max(SIFTED_SHARE, fewest / len(signs)) * len(polled))
     polled.partition(place)
     return float(polled[place])
 
