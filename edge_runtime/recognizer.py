@@ -93,7 +93,9 @@ class Recognizer:
         mode, *others = [mode for mode, wished in wishes.items() if wished] or [Mode.NEW]
         if others:
             raise EnrolmentError("Choose only one of add, replace and namesake.")
-        name = tidy_name(name)
+        if not isinstance(consent, str | None):
+            raise EnrolmentError("consent is a note of how it was given. Enrol nobody without it.")
+        name, groups = tidy_name(name), [groups] if isinstance(groups, str) else groups
         with self._lock:
             if not isinstance(images, Gathered):
                 images = gather(self.pipeline, _several(images), tick)
@@ -171,7 +173,7 @@ class Recognizer:
         if isinstance(probe, Capture):
             return pipeline.describe(probe.sample, record)
         images = _several(probe) if pipeline.sets else [probe]
-        frames = (to_image(np.asarray(one), is_colour=pipeline.is_colour) for one in images)
+        frames = (to_image(one, is_colour=pipeline.is_colour) for one in images)
         return pipeline.capture_all(frames, record)
 
 
@@ -179,7 +181,9 @@ def _several(images: Offered | Iterable[Offered]) -> Iterable[Offered]:
     if isinstance(images, np.ndarray):
         is_stack = images.ndim == 4 or (images.ndim == 3 and images.shape[2] > 4)
         return list(images) if is_stack else [images]
-    return [images] if isinstance(images, str) or not isinstance(images, Iterable) else images
+    return (
+        [images] if isinstance(images, str | bytes) or not isinstance(images, Iterable) else images
+    )
 
 
 def _first_decision(results: Iterator[Result], source: str | None) -> Result:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import zipfile
 from contextlib import closing, suppress
@@ -166,3 +167,41 @@ def test_a_lost_key_says_what_to_do(recognizer, home, edgeid, saved, photo):
         "Put it back, or: edgeid restore" in edgeid("enroll", "x", saved("1.png", photo(3))).stderr
     )
     assert ((home / "store.db").read_bytes(), (home / "store.key").exists()) == (before, False)
+
+
+@pytest.mark.parametrize("file", ["store.db", "store.key"])
+def test_a_file_that_was_emptied_is_damaged_and_restore_mends_it(
+    file, recognizer, home, edgeid, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("EDGEID_PASSPHRASE", PASSPHRASE)
+    edgeid("backup", backup := tmp_path / os.fsdecode(b"not UTF-8 \xff"))
+    recognizer.close()
+    (home / file).write_bytes(b"")
+    for command in (("list",), ("add", "third")):
+        assert "edgeid restore" in edgeid("people", *command).stderr
+    edgeid("restore", backup, "--yes")
+    assert len(edgeid("people", "list", "--json").rows) == 2
+
+
+def test_an_export_does_not_overwrite_the_store(recognizer, home, edgeid):
+    assert "own files" in edgeid("people", "export", home / "store.key").stderr
+    assert "own files" in edgeid("events", "--csv", home / "store.db").stderr
+    assert len(edgeid("people", "list", "--json").rows) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "images", "options", "cause"),
+    [
+        (1042, None, {}, "text, not int"),
+        ("\u200b", None, {}, "cannot be a name"),
+        ("third", [None], {}, "not NoneType"),
+        ("third", b"\x89PNG", {}, "not bytes"),
+        ("third", None, {"consent": False}, "Enrol nobody without it"),
+        ("third", None, {"consent": "M\udcfcller"}, "not UTF-8"),
+        ("third", None, {"groups": "staff"}, "no group 'staff'"),
+    ],
+)
+def test_python_s_slips_are_named(recognizer, photo, name, images, options, cause):
+    with pytest.raises(EdgeIdError, match=cause):
+        recognizer.enroll(name, images or photo(3), **options)
+    assert len(recognizer.people()) == 2

@@ -42,8 +42,11 @@ def decode_image(file: BinaryIO, name: str, *, is_colour: bool = False) -> Image
         raise InputError(f"{name}: {error}") from error
 
 
-def to_image(pixels: Array, *, is_colour: bool = False) -> Image:
+def to_image(given: object, *, is_colour: bool = False) -> Image:
     """Grey, RGB or either with alpha; of 8 to 16 bits, or floats from 0 to 1."""
+    if not hasattr(given, "__array_interface__") and not hasattr(given, "__array__"):
+        raise InputError(f"an image is a path or an array, not {type(given).__name__}.")
+    pixels = np.asarray(given)
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
     if pixels.ndim not in (2, 3) or not 1 <= channels <= 4 or pixels.dtype.kind not in "uif":
         raise InputError(f"an array of {pixels.dtype} and shape {pixels.shape} is not an image.")

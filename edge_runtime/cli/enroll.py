@@ -20,6 +20,7 @@ from edge_runtime.domain.author import author
 from edge_runtime.domain.cores import across_cores
 from edge_runtime.domain.errors import EdgeIdError, EnrolmentError, InputError, PersonError
 from edge_runtime.domain.modality import Capture
+from edge_runtime.domain.people import name_key
 from edge_runtime.domain.settings import is_camera
 from edge_runtime.modalities import MODALITIES
 from edge_runtime.operations.enrol import Enrolment, vetted
@@ -85,7 +86,7 @@ def enroll(
 
 
 def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_json: bool) -> int:
-    identities, status = identities_in(folder), 0
+    identities, status, names = identities_in(folder), 0, dict[str, str]()
     outcomes = across_cores(partial(_gathered, recognizer), identities.values())
     for name, gathered in zip(
         identities, progress(outcomes, "people", len(identities)), strict=True
@@ -93,6 +94,8 @@ def _enroll_all(recognizer: Recognizer, folder: Path, mode: dict[str, Any], as_j
         try:
             if isinstance(gathered, Exception):
                 raise gathered
+            if mode["replace"] and (twin := names.setdefault(name_key(name), name)) != name:
+                raise EnrolmentError(f"{twin} is the same name, and has just been replaced.")
             enrolment = recognizer.enroll(name, gathered, **mode)
             status = max(status, _report(enrolment, recognizer, as_json))
         except (EnrolmentError, InputError, PersonError) as error:

@@ -13,6 +13,8 @@ from typing import Any, TextIO, cast
 import click
 
 from edge_runtime.domain.disk import hand_over
+from edge_runtime.domain.errors import InputError
+from edge_runtime.domain.home import OWN_FILES
 from edge_runtime.domain.people import Person
 from edge_runtime.domain.results import ADVICE, Outcome, Result
 
@@ -79,6 +81,8 @@ def private_file(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]
         cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
         yield sys.stdout
         return
+    if path.resolve().name in OWN_FILES and path.exists():
+        raise InputError(f"{path} is one of edgeid's own files. Choose another name.")
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     with open(descriptor, "w", encoding=encoding, errors="backslashreplace", newline="") as file:
         if path.is_file():

@@ -5,8 +5,12 @@ import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
+from threading import Thread
 from typing import Any, Protocol, TypeVar
+
+from edge_runtime.domain.errors import EdgeIdError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -45,24 +49,45 @@ def across_cores(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iter
 def _in_workers(
     work: Callable[[Item], Outcome], items: Iterator[Item], size: int, cores: int
 ) -> Iterator[Outcome]:
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
     pool = ProcessPoolExecutor(cores, get_context("spawn"), _begin, (work,))
     try:
         futures = (pool.submit(_do, one) for one in iter(lambda: list(islice(items, size)), []))
-        ahead = deque(islice(futures, AHEAD * cores))
+        with _without_ctrl_c():  # the workers inherit that: it is for this process to stop them
+            ahead = deque(islice(futures, AHEAD * cores))
         while ahead:
             ahead.extend(islice(futures, 1))
             yield from ahead.popleft().result()
+    except BrokenProcessPool as error:
+        raise EdgeIdError("A worker process was killed, perhaps for lack of memory.") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _without_ctrl_c() -> Iterator[None]:
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _begin(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the process that started it
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """Or, if that is killed, this would wait for ever, with the store open."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _do(parcel: list[Any]) -> list[Any]:

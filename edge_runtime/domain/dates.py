@@ -23,6 +23,8 @@ def parse_moment(text: str) -> datetime:
         orders = [False]
     elif re.match(r"\d\d?\. ?\d\d?\. ?\d{4}", text):
         orders = [True]  # nobody puts the month first between dots
+    elif re.match(r"\d\d-\d\d-\d\d(?!\d)", text):
+        raise InputError(f"The year of {text!r} could be at either end. Write it as YYYY-MM-DD.")
     problem = InputError(f"{text!r} is no date. Write it as YYYY-MM-DD.")
     # Whatever the text leaves out is taken from the default, so two defaults show that up.
     defaults = datetime(2001, 1, 1), datetime(2004, 12, 28)

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import platformdirs
 
+from edge_runtime.domain.disk import opened
 from edge_runtime.domain.errors import EdgeIdError
 
 SERVICE_HOME = Path("/var/lib/edgeid")
 SERVICE_SETTINGS = Path("/etc/edgeid")
+OWN_FILES = {"store.db", "store.db-wal", "store.key", "config.toml", "backup.passphrase"}
 
 
 def find_home(home: str | os.PathLike[str] | None = None) -> Path:
@@ -43,15 +45,12 @@ def site_marker(home: Path) -> Path:
 @contextmanager
 def holding(folder: Path, refusal: EdgeIdError) -> Iterator[None]:
     """Be the only process that holds this folder, or raise `refusal`."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    with opened(folder) as descriptor:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise refusal from None
         yield
-    finally:
-        os.close(descriptor)
 
 
 def _settings_folder(home: Path) -> Path:

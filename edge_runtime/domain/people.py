@@ -42,9 +42,11 @@ class Person:
 
 def tidy_name(name: str) -> str:
     """The name as it is stored: in one Unicode form, with single spaces."""
+    if not isinstance(name, str):
+        raise PersonError(f"A name is text, not {type(name).__name__}.")
     tidy = unicodedata.normalize("NFC", " ".join(name.split()))
-    is_printable = not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in tidy)
-    if not (0 < len(tidy) <= LONGEST_NAME and is_printable):
+    kinds = set(map(unicodedata.category, tidy))
+    if len(tidy) > LONGEST_NAME or kinds & {"Cc", "Cs"} or kinds <= {"Cf", "Zs"}:
         raise PersonError(
             f"{name[:40]!r} cannot be a name: use 1 to {LONGEST_NAME} printable characters."
         )

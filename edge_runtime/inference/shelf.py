@@ -3,9 +3,8 @@
 import re
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from edge_runtime.domain.disk import drafting, make_private_folder
+from edge_runtime.domain.disk import drafting, make_private_folder, scratch_in
 from edge_runtime.domain.errors import BundleError
 from edge_runtime.inference.bundle import MANIFEST_FILE, Bundle
 
@@ -42,5 +41,5 @@ class Shelf:
         return self.get(name)
 
     def remove(self, name: str) -> None:
-        with TemporaryDirectory(prefix=".", dir=self.folder) as bin_:
+        with scratch_in(self.folder) as bin_:
             shutil.move(self.folder / name, bin_)  # so that it never stands there half deleted

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from edge_runtime.catalogue import Catalogue
 from edge_runtime.domain.clock import Clock, stamp
-from edge_runtime.domain.disk import drafting, make_private_folder, write_private
+from edge_runtime.domain.disk import drafting, make_private_folder, scratch_in, write_private
 from edge_runtime.domain.errors import BackupError, StoreError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.home import config_file, holding, key_file, passphrase_file, site_marker
@@ -18,9 +17,10 @@ from edge_runtime.inference.bundle import MANIFEST_FILE, Bundle
 from edge_runtime.inference.shelf import NAME, Shelf
 from edge_runtime.operations.people import finish_forgetting, strike_off
 from edge_runtime.store.archive import Archive, copy_into, write_archive
-from edge_runtime.store.database import STORE_FILE, Connection, Database, raw_key
+from edge_runtime.store.connection import Connection
+from edge_runtime.store.database import STORE_FILE, Database, raw_key
 from edge_runtime.store.events import log
-from edge_runtime.store.key import create_key
+from edge_runtime.store.key import create_key, read_key
 from edge_runtime.store.mirror import Mirror
 from edge_runtime.store.people import People
 from edge_runtime.store.site import Membership, Site
@@ -80,8 +80,7 @@ def restore(home: Path, path: Path, passphrase: str, confirm: Callable[[Summary]
         in_use = BackupError(f"The store in {home} is in use. First: sudo systemctl stop edgeid")
         stack.enter_context(holding(home, in_use))
         _settle_store(home, in_use)
-        if not key_file(home).exists():
-            create_key(key_file(home))
+        _mend_key(key_file(home))
         with drafting(home / STORE_FILE) as draft:
             _copy_store(archive, draft, home, summary)
             _restore_files(archive, home)
@@ -107,6 +106,15 @@ def _settle_store(home: Path, in_use: BackupError) -> None:
     with suppress(StoreError), closing(Database(home, create=False)) as database:
         if not database.is_alone():
             raise in_use
+
+
+def _mend_key(path: Path) -> None:
+    try:
+        read_key(path)
+    except StoreError:
+        with suppress(FileNotFoundError):
+            path.replace(path.with_suffix(".key.damaged"))
+        create_key(path)
 
 
 def _copy_store(archive: Archive, draft: Path, home: Path, summary: Summary) -> None:
@@ -139,15 +147,15 @@ def _rejoin(restored: Database, membership: Membership, home: Path) -> None:
 
 def _restore_files(archive: Archive, home: Path) -> None:
     shelf, config = Shelf(home), None
-    with TemporaryDirectory(prefix=".", dir=home) as scratch:
+    with scratch_in(home) as scratch:
         for name, content in archive.files():
             model, _, file = name.partition("/")
             if name == CONFIG:
                 config = content
             elif NAME.fullmatch(model) and NAME.fullmatch(file):
-                Path(scratch, model).mkdir(exist_ok=True)
-                Path(scratch, name).write_bytes(content)
-        bundles = [Bundle.load(folder) for folder in Path(scratch).iterdir()]
+                (scratch / model).mkdir(exist_ok=True)
+                (scratch / name).write_bytes(content)
+        bundles = [Bundle.load(folder) for folder in scratch.iterdir()]
         for bundle in bundles:  # before any takes the place of one that works
             bundle.check_files()
         for bundle in bundles:

@@ -8,8 +8,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from edge_runtime.capture.files import expand, is_video
 from edge_runtime.capture.images import to_image
 from edge_runtime.capture.sources import MOST_FRAMES, Frame, file_frames
@@ -110,15 +108,15 @@ class Gathering:
         is_colour = self.pipeline.is_colour
         if isinstance(item, Frame):
             yield item, True
-        elif isinstance(item, np.ndarray):
-            yield Frame(to_image(item, is_colour=is_colour), f"image {number}", 0), False
-        elif not isinstance(item, Capture):
+        elif isinstance(item, str | os.PathLike):
             for path in expand([item]):
                 try:
                     for frame in file_frames(path, is_colour=is_colour):
                         yield frame, is_video(path)
                 except InputError as error:
                     self.errors.append(str(error))
+        elif not isinstance(item, Capture):
+            yield Frame(to_image(item, is_colour=is_colour), f"image {number}", 0), False
 
     def _take_sets(self, offered: Iterable[Offered], tick: Callable[[], object]) -> None:
         """Each video is a set, and so are each folder's images, and all the arrays together."""

@@ -18,7 +18,6 @@ from edge_runtime.operations.rules import GROUP_SEPARATORS
 from edge_runtime.store.events import log
 from edge_runtime.store.people import People
 
-MOST_ROWS = 200_000
 MOST_LISTED = 500
 CACHE_MB = 64  # or the pages of the indexes would be encrypted and decrypted for each row
 HEADINGS = {  # each column's spellings, in lower case and without spaces or marks
@@ -29,14 +28,21 @@ HEADINGS = {  # each column's spellings, in lower case and without spaces or mar
     "groups": ("groups", "group"),
     "card": ("card", "cardnumber", "cardno", "cardid", "badge", "badgenumber", "fob"),
     "pin": ("pin", "pincode"),
-    "valid_from": ("validfrom", "from", "start", "startdate"),
-    "valid_until": ("validuntil", "validto", "until", "end", "enddate", "expires", "expiry"),
+    "valid_from": ("validfrom", "from", "datefrom", "start", "startdate", "firstday"),
+    "valid_until": (
+        *("validuntil", "validto", "until", "to", "dateto", "end", "enddate", "lastday"),
+        *("expires", "expiry"),
+    ),
     "suspended": ("suspended",),
     "consent": ("consent",),
 }
 COLUMNS = {spelling: column for column, spellings in HEADINGS.items() for spelling in spellings}
 # A column with such a heading may limit someone's access, so it cannot just be passed over.
-LIMITING = re.compile("valid|expir|until|suspend|block|active|enabled|status|leav")
+LIMITING = re.compile(
+    "valid|expir|until|suspen|block|locked|activ|abled|status|revo[kc]|leav|left|terminat|exit"
+    "|finish|^end|ends?$"
+)
+CLEARED_IF_EMPTY = ("groups", "card", "valid_from", "valid_until")
 ANSWERS = dict.fromkeys(["yes", "y", "true", "1", "x"], True) | dict.fromkeys(
     ["no", "n", "false", "0"], False
 )
@@ -100,6 +106,7 @@ def import_people(
                     before, after = _apply(people, _fields(columns, cells))
                     if (earlier := seen.setdefault(after.id, number)) != number:
                         raise PersonError(f"{after.name} is in row {earlier} too.")
+                    _check_whole(before, columns[len(cells) :])
                 except (InputError, PersonError, RuleError) as error:
                     raise InputError(
                         f"{path}, row {number}: {error} Nothing was imported."
@@ -137,8 +144,6 @@ def _read(path: str, content: BinaryIO) -> tuple[list[str | None], tuple[str, ..
 
     if not (rows := read_rows(path, content, headings_in)):
         raise InputError(f"{path} has no header row with a column called name.")
-    if len(rows) > MOST_ROWS:
-        raise InputError(f"{path} has over {MOST_ROWS:,} rows.")
     (number, header), *rows = rows
     columns = [COLUMNS.get(_plain(heading)) for heading in header]
     for heading, column in zip(header, columns, strict=True):
@@ -151,8 +156,15 @@ def _read(path: str, content: BinaryIO) -> tuple[list[str | None], tuple[str, ..
                 f"{path}, row {number}: the column {heading!r} is unknown. Call it {guess}, if "
                 "that is what it means, or else delete it."
             )
+    if "name" in columns and ("first_name" in columns) != ("last_name" in columns):
+        raise InputError(
+            f"{path}, row {number}: it is unclear whether name is the whole name. "
+            "Call the two first name and last name, or keep only the whole name."
+        )
     ignored = tuple(
-        text for text, column in zip(header, columns, strict=True) if text and not column
+        heading or f"number {place + 1}"
+        for place, heading in enumerate(header)
+        if not columns[place] and (heading or any(any(row[place : place + 1]) for _, row in rows))
     )
     return columns, ignored, [row for row in rows if row[1] != header]
 
@@ -166,6 +178,13 @@ def _fields(columns: list[str | None], cells: list[str]) -> dict[str, str]:
     fields = {column: cell for column, cell in zip(columns, padded, strict=False) if column}
     parts = (fields.pop(part, "") for part in ("first_name", "last_name"))
     return {"name": " ".join(parts)} | fields
+
+
+def _check_whole(person: Person | None, missing: list[str | None]) -> None:
+    """A row that stops short may mean its last cells to be empty, or may have been cut off."""
+    for column in CLEARED_IF_EMPTY:
+        if column in missing and getattr(person, column, None):
+            raise InputError(f"it ends before its {column}. To clear that, give an empty cell.")
 
 
 def _apply(people: People, fields: dict[str, str]) -> tuple[Person | None, Person]:

@@ -1,5 +1,6 @@
 """A backup's file: a SQLCipher copy of the store under a passphrase, with other files as rows."""
 
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import sqlcipher3
 
 from edge_runtime.domain.errors import BackupError, StoreError
-from edge_runtime.store.database import Connection
+from edge_runtime.store.connection import Connection
 from edge_runtime.store.schema import MIGRATIONS
 
 FORMAT = 1
@@ -35,12 +36,18 @@ def write_archive(
 def copy_into(source: Connection, path: Path, key: str) -> None:
     """Every table, from one snapshot, while others go on reading and writing."""
     path.touch(0o600)
-    source.execute("ATTACH ? AS copy KEY ?", str(path), key)
+    source.execute("ATTACH ? AS copy KEY ?", os.fsencode(path), key)
     try:
         source.execute("PRAGMA copy.journal_mode = OFF")
         with source.transaction(write=False):
             source.execute(f"PRAGMA copy.user_version = {source.version()}")
             source.execute("SELECT sqlcipher_export('copy')")
+    except StoreError as error:
+        if "disk is full" not in str(error):
+            raise
+        raise StoreError(
+            f"There is no room for a copy of {source.path}. Free some space."
+        ) from error
     finally:
         source.execute("DETACH copy")
 

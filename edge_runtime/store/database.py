@@ -1,97 +1,23 @@
-"""The encrypted SQLite file: opening, migrating, transactions and erasure."""
+"""A home's store: opening, migrating and erasure."""
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import sqlcipher3
 
-from edge_runtime.domain.disk import hand_over, make_private_folder
+from edge_runtime.domain.disk import creating, make_private_folder, sweep
 from edge_runtime.domain.errors import StoreBusyError, StoreError
 from edge_runtime.domain.home import key_file
+from edge_runtime.store.connection import RESTORE, Connection
 from edge_runtime.store.key import create_key, read_key
 from edge_runtime.store.schema import MIGRATIONS, REWRITTEN
 
 STORE_FILE = "store.db"
-QUOTE = "'"
 PATIENCE_MS = 30_000  # for another process's transaction
-
-FAILURES = (sqlcipher3.Error, MemoryError)  # the latter is how SQLCipher reports a bad page
-DAMAGED = "database disk image is malformed"
-RESTORE = "Keep a copy, and: edgeid restore"
-READ_ONLY = (
-    "The disk may be read-only or failing, or the folder another user's. "
-    "To save the data, copy the whole folder and its store.key to a sound disk, and use --home."
-)
-REMEDIES = {
-    "file is not a database": f"Either store.key is not its key, or it is damaged. {RESTORE}",
-    DAMAGED: f"It is damaged. {RESTORE}",
-    "database is locked": "Another process is changing it. Try again.",
-    "database or disk is full": "Free some space and try again.",
-    "attempt to write a readonly database": READ_ONLY,
-    "unable to open database file": READ_ONLY,
-    "disk I/O error": READ_ONLY,
-}
-
-
-class Connection:
-    """An encrypted file, whose errors are put in the user's words."""
-
-    def __init__(self, path: Path, key: str) -> None:
-        self.path = path
-        self._connection = sqlcipher3.connect(path, isolation_level=None, check_same_thread=False)
-        self.execute("PRAGMA cipher_log_level = NONE")
-        self.execute(f"PRAGMA key = '{key.replace(QUOTE, 2 * QUOTE)}'")
-
-    def close(self) -> None:
-        self._connection.close()
-
-    def execute(self, statement: str, *parameters: object) -> list[Any]:
-        try:
-            rows: list[Any] = self._connection.execute(statement, parameters).fetchall()
-        except FAILURES as error:
-            raise self._explained(error) from error
-        return rows
-
-    def stream(self, statement: str, *parameters: object) -> Iterator[Any]:
-        try:
-            yield from self._connection.execute(statement, parameters)
-        except FAILURES as error:
-            raise self._explained(error) from error
-
-    def _explained(self, error: Exception) -> StoreError:
-        cause = str(error) or DAMAGED
-        kind = StoreBusyError if cause == "database is locked" else StoreError
-        return kind(f"{self.path}: {cause}. {REMEDIES.get(cause, '')}".strip())
-
-    @contextmanager
-    def transaction(self, *, write: bool = True) -> Iterator[None]:
-        """All or nothing, on one snapshot. Inside another transaction, it is part of that one."""
-        if self._connection.in_transaction:
-            yield
-            return
-        self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        try:
-            yield
-            self.execute("COMMIT")
-        finally:
-            self._connection.rollback()
-
-    def wait_at_most(self, milliseconds: int) -> None:
-        self.execute(f"PRAGMA busy_timeout = {milliseconds}")
-
-    def cache_at_most(self, megabytes: int) -> None:
-        self.execute(f"PRAGMA cache_size = {-1000 * megabytes}")
-
-    def data_version(self) -> int:
-        """It changes when another connection has changed the file."""
-        return int(self.execute("PRAGMA data_version")[0][0])
-
-    def version(self) -> int:
-        return int(self.execute("PRAGMA main.user_version")[0][0])
 
 
 class Database(Connection):
@@ -105,8 +31,10 @@ class Database(Connection):
                     )
                 make_private_folder(home)
                 create_key(key_file(home))
-                path.touch(0o600)
-                hand_over(path, home)
+                with creating(path) as draft, closing(Connection(draft, raw_key(home))) as blank:
+                    blank.execute("PRAGMA journal_mode = WAL")
+            if not path.stat().st_size:  # SQLite would take it for a new store
+                raise StoreError(f"{path} is empty. It is damaged. {RESTORE}")
             super().__init__(path, raw_key(home))
         except (OSError, sqlcipher3.Error) as error:
             advice = " Try it with sudo." * isinstance(error, PermissionError)
@@ -149,10 +77,10 @@ class Database(Connection):
         try:
             if not self._scrubbers:
                 self.scrub(PATIENCE_MS / 1000)
-        except StoreError as error:
+        except (StoreError, KeyboardInterrupt) as error:
             raise StoreError(
-                f"The change is made, but traces of the deleted data remain for now. {error} "
-                "The next edgeid command will finish the erasure."
+                "The change is made, but traces of the deleted data remain until the next edgeid "
+                f"command. {error}".strip()
             ) from error
 
     def scrub_later(self) -> None:
@@ -162,6 +90,7 @@ class Database(Connection):
         [(latest,)] = self.execute("SELECT max(id) FROM unscrubbed")
         if latest is None:
             return
+        sweep([self._home, *self._home.glob("*/")])
         with self._reshaping():
             for table in REWRITTEN:
                 self.execute(f"CREATE TABLE spare AS SELECT * FROM {table}")
@@ -211,9 +140,12 @@ class Database(Connection):
             version = self.version()
             if version > len(MIGRATIONS):
                 raise StoreError(f"{self.path} was written by a newer edgeid. Upgrade to open it.")
-            for migration in MIGRATIONS[version:]:
-                for statement in migration:
+            try:
+                for statement in chain(*MIGRATIONS[version:]):
                     self.execute(statement)
+            except StoreError as error:
+                need = "Upgrading the store takes free space of three times its size."
+                raise StoreError(f"{error} {need}") from error
             self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 
 from edge_runtime.domain.errors import SiteError
-from edge_runtime.store.database import Connection
+from edge_runtime.store.connection import Connection
 
 PRIMARY = "primary"  # its ID
 

@@ -1,7 +1,12 @@
 import os
+import signal
+import sys
+from subprocess import PIPE
 
+import psutil
 import pytest
 
+from edge_runtime import EdgeIdError
 from edge_runtime.domain import cores
 
 
@@ -49,3 +54,23 @@ def test_a_change_of_model_is_rebuilt_and_rehearsed_in_workers(
     assert (change["rebuilt"], change["lost"]) == (6, [])
     assert recognizer.identify(photo(2)).person == "second"
     assert recognizer.pipeline.bundle.fingerprint == change["fingerprint"]
+
+
+def test_a_worker_that_dies_is_reported(always_in_workers):
+    with pytest.raises(EdgeIdError, match="was killed"):
+        list(cores.across_cores(signal.raise_signal, [signal.SIGWINCH, signal.SIGKILL]))
+
+
+def test_workers_end_with_a_parent_that_is_killed():
+    script = """
+import os, time
+from edge_runtime.domain import cores
+os.sched_getaffinity = lambda _: {0, 1}
+for _ in cores.across_cores(time.sleep, [0.25, 0, *[600] * 99]):
+    print(flush=True)
+"""
+    with psutil.Popen([sys.executable, "-c", script], stdout=PIPE, stderr=PIPE) as parent:
+        parent.stdout.read(2)
+        assert len(parent.children()) >= 2
+        parent.kill()
+        parent.communicate(timeout=30)  # the pipes close when the last worker has gone

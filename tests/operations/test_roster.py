@@ -56,6 +56,7 @@ def test_files_as_spreadsheets_save_them(load, edgeid, text):
         ("Bench 3,,1.23457E+11", "rounded"),
         ("Bench 3,,,01/02/2027", "02 January 2027 or 01 February 2027"),
         ("Bench 3,,,March 2027", "no date"),
+        ("Bench 3,,,27-03-01", "at either end"),
         ("Bench 3,,,46388", "no date"),
         ("Bench 3,,,2027-02-01,2027-01-01", "no day is valid"),
         ("Bench 3,,,,,maybe", "yes or no"),
@@ -78,6 +79,8 @@ def test_a_bad_row_is_named_and_nothing_is_stored(load, edgeid, row, cause):
         ("Bench 1,staff", "no header"),
         ("name,vaild until\nBench 1,2020-01-01", "Call it valid_until"),
         ("name,Active\nBench 1,no", "'Active' is unknown"),
+        ("name,Last working day,Terminated\nBench 1,,yes", "'Terminated' is unknown"),
+        ("Name,Surname\nBench,1", "whether name is the whole name"),
         ("name,card,badge\nBench 1,1,2", "two columns"),
     ],
 )
@@ -124,3 +127,27 @@ def test_someone_imported_is_enrolled_under_the_same_record(load, edgeid, saved,
         "enroll", "bench 1", saved("1.png", photo(1)), "--consent", "form 7", "--json"
     ).rows
     assert (person["card"], person["consent"], len(everyone(edgeid))) == ("0012345", "form 7", 2)
+
+
+@pytest.mark.parametrize("end", ["", "\n", 'Bench 3,no,"new"\n'])
+def test_an_open_quotation_in_any_column_swallows_no_row(load, end):
+    refused = load(f'name,suspended,notes\nBench 2,no,"temp\nBench 1,yes,left\n{end}')
+    assert "row 2: a quotation mark is left open" in refused.stderr
+
+
+def test_a_note_may_have_several_lines_and_from_goes_with_to(load, edgeid):
+    done = load('Name,From,To,Notes,\nBench 1,2027-01-01,2027-01-05,"one,\ntwo, three",7')
+    assert everyone(edgeid)[0][3:5] == ("2027-01-01", "2027-01-05")
+    assert "Passed over these columns: Notes, number 5." in done.stderr
+
+
+def test_a_row_that_is_cut_off_clears_nothing(load, edgeid):
+    load(CLEAN)
+    assert "ends before its valid_until" in load("name,groups,until\nBench 1,staff").stderr
+    assert everyone(edgeid) == EXPECTED
+    assert load("name,groups,until\nBench 3,staff").exit_code == 0
+
+
+def test_too_many_rows_or_cells_are_refused(load):
+    assert "over 200,000 rows" in load("name\n" + "a\n" * 200_001).stderr
+    assert "10,000,000 cells" in load("name" + "," * 10_000_001).stderr

@@ -2,12 +2,15 @@
 
 import random
 import re
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from edge_runtime.domain.disk import scratch_in
 from edge_runtime.domain.modality import Capture, Sample, Template
 from edge_runtime.operations.people import erase
 from edge_runtime.store.database import Database
@@ -103,3 +106,19 @@ def test_a_batch_of_replacements_is_scrubbed_at_its_end(
     assert edgeid("enroll", "--from", tmp_path / "people", "--replace").exit_code == 0
     assert list(filter(None, pending)) == [2]
     assert not any(key[:32] in plaintext(home) for (key,) in keys)
+
+
+def test_a_copy_that_a_killed_restore_left_goes_too(recognizer, home):
+    leave_a_copy = f"""
+import os, pathlib, shutil
+from edge_runtime.domain.disk import drafting
+with drafting(store := pathlib.Path({str(home)!r}, "store.db")) as draft:
+    shutil.copy(store, draft)
+    os._exit(0)
+"""
+    with scratch_in(home) as in_use:
+        (in_use / "draft").touch()
+        subprocess.run([sys.executable, "-c", leave_a_copy], check=True)
+        assert len([*home.rglob("store.db")]) == 2
+        recognizer.remove("second")
+        assert ([*home.rglob("store.db")], in_use.exists()) == ([home / "store.db"], True)

@@ -47,6 +47,14 @@ def test_enrolling_from_files_takes_consent(admin, recognizer, photo):
     assert "--" not in again["detail"]
 
 
+def test_an_unreadable_video_is_named_as_it_was_sent(admin, recognizer, photo):
+    junk = ("b.mp4", b"no video")
+    files = [("images", png(photo(3))), ("images", junk)]
+    done = admin.post("/api/enrol", data={"name": "third", "consents": True}, files=files).json()
+    assert [text[:6] for text in done["left_out"]] == ["b.mp4:"]
+    assert admin.post("/api/identify", files=[("image", junk)]).json()["detail"][:6] == "b.mp4:"
+
+
 def test_an_edit_changes_only_what_it_names(admin):
     admin.post("/api/groups", json={"name": "staff", "schedule": None})
     new = {"name": "Bench 1", "groups": ["staff"], "card": "007", "valid_until": "2027-12-31"}

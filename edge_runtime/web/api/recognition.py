@@ -1,17 +1,13 @@
 """Recognise and enrol from uploaded images. None of this reaches the door."""
 
-import shutil
 from collections.abc import Iterable
-from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import File, Form, UploadFile
 from pydantic import BaseModel, Field
 
-from edge_runtime.domain.errors import EnrolmentError, InputError
+from edge_runtime.domain.errors import EnrolmentError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.people import Person
 from edge_runtime.domain.results import Result
@@ -19,6 +15,7 @@ from edge_runtime.store.accounts import Scope
 from edge_runtime.store.database import Database
 from edge_runtime.store.events import log
 from edge_runtime.web.api.common import Body, Modality, Text, ThePerson, make_router
+from edge_runtime.web.api.uploads import uploads_for
 from edge_runtime.web.guard import needing
 from edge_runtime.web.office import TheDatabase, TheOffice
 
@@ -62,8 +59,8 @@ def identify(
     image: Parts, office: TheOffice, database: TheDatabase, model: Modality = None
 ) -> Result:
     """Who is this, if anyone? It says nothing of whether they may pass, and moves no door."""
-    with office.recognizer(model) as recognizer, ExitStack() as scratch:
-        return _logged(recognizer.identify(_probe(recognizer, image, scratch)), image[0], database)
+    with office.recognizer(model) as recognizer, uploads_for(recognizer.pipeline) as uploads:
+        return _logged(recognizer.identify(uploads.probe(image)), image[0], database)
 
 
 @router.post("/api/people/{person_id}/verify", **needing(Scope.IDENTIFY))
@@ -75,8 +72,8 @@ def verify(
     model: Modality = None,
 ) -> Result:
     """Is this that person? It moves no door."""
-    with office.recognizer(model) as recognizer, ExitStack() as scratch:
-        probe = _probe(recognizer, image, scratch)
+    with office.recognizer(model) as recognizer, uploads_for(recognizer.pipeline) as uploads:
+        probe = uploads.probe(image)
         return _logged(recognizer.verify(person.id, probe), image[0], database)
 
 
@@ -85,35 +82,10 @@ def enrol(
     upload: Annotated[Upload, Form(media_type="multipart/form-data")], office: TheOffice
 ) -> Enrolled:
     """Enrol someone from images or videos. Where the model takes sets, the images make one."""
-    with office.recognizer(upload.model) as recognizer, ExitStack() as scratch:
-        done = upload.enrol(recognizer, (_read(recognizer, one, scratch) for one in upload.images))
-    return Enrolled(
-        person=done.person, left_out=[f"{image}: {hint}" for image, hint in done.retries]
-    )
-
-
-def _probe(recognizer: "Recognizer", parts: list[UploadFile], scratch: ExitStack) -> Any:
-    from edge_runtime.capture.files import is_video
-
-    if len(parts) == 1:
-        return _read(recognizer, parts[0], scratch)
-    if not recognizer.pipeline.sets or any(is_video(Path(one.filename or "")) for one in parts):
-        raise InputError("Send one image or one video. Only gait and image sets take more images.")
-    return (_read(recognizer, one, scratch) for one in parts)
-
-
-def _read(recognizer: "Recognizer", part: UploadFile, scratch: ExitStack) -> Any:
-    """An image's pixels, or the path of a video, since OpenCV reads those only from files."""
-    from edge_runtime.capture.files import is_video
-    from edge_runtime.capture.images import decode_image
-
-    name = part.filename or "The image"
-    if not is_video(Path(name)):
-        return decode_image(part.file, name, is_colour=recognizer.pipeline.is_colour)
-    video = Path(scratch.enter_context(TemporaryDirectory()), "upload" + Path(name).suffix)
-    with video.open("wb") as file:
-        shutil.copyfileobj(part.file, file)
-    return video
+    with office.recognizer(upload.model) as recognizer, uploads_for(recognizer.pipeline) as uploads:
+        done = upload.enrol(recognizer, map(uploads.read, upload.images))
+    left_out = [*done.errors, *(f"{image}: {hint}" for image, hint in done.retries)]
+    return Enrolled(person=done.person, left_out=[*map(uploads.retold, left_out)])
 
 
 def _logged(result: Result, image: UploadFile, database: Database) -> Result:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from fastapi import HTTPException, Request
 from fastapi.responses import Response, StreamingResponse
 
 from edge_runtime.domain.clock import Clock
+from edge_runtime.domain.disk import scratch_in
 from edge_runtime.domain.errors import AccountError
 from edge_runtime.operations import accounts
 from edge_runtime.operations.clock import set_clock
@@ -77,8 +76,8 @@ def back_up(backup: Backup, office: TheOffice) -> Response:
 
     if backup.passphrase != backup.again:
         raise HTTPException(400, "The two passphrases differ.")
-    with TemporaryDirectory(prefix=".", dir=office.home) as scratch:
-        summary = back_up(office.home, path := Path(scratch, "backup"), backup.passphrase)
+    with scratch_in(office.home) as scratch:
+        summary = back_up(office.home, path := scratch / "backup", backup.passphrase)
         file = path.open("rb")  # it lasts, with no name, until it has been sent
     headers = attachment(f"edgeid-{summary.made[:10]}.backup")
     return StreamingResponse(_parts(file), media_type="application/octet-stream", headers=headers)
