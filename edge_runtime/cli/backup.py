@@ -11,6 +11,7 @@ from edge_runtime.cli.output import say, say_json
 from edge_runtime.domain.config import load_settings
 from edge_runtime.domain.errors import BackupError
 from edge_runtime.domain.home import find_home
+from edge_runtime.domain.people import headcount
 from edge_runtime.operations import backup as operations
 from edge_runtime.operations.backup import Summary
 from edge_runtime.store.database import STORE_FILE
@@ -46,7 +47,7 @@ def backup(file: Path | None, nightly: bool, yes: bool, home: Path | None, as_js
     if as_json:
         say_json({"file": str(file)} | asdict(summary))
     else:
-        say(f"Backed up {summary.people:,} people to {file}. Without the passphrase it is useless.")
+        say(f"Backed up {headcount(summary.people)} to {file}. It opens only with the passphrase.")
 
 
 @click.command()
@@ -60,7 +61,7 @@ def restore(file: Path, yes: bool, home: Path | None, as_json: bool) -> None:
 
     def confirm(summary: Summary) -> None:
         made = f"{summary.made[:10]} at {summary.made[11:16]} UTC"
-        say(f"This backup was made on {made}, and holds {summary.people:,} people.", err=True)
+        say(f"This backup was made on {made}, and holds {headcount(summary.people)}.", err=True)
         say("Anyone removed or suspended since then will be let in again.", err=True)
         say("A terminal in a site lets nobody in until it has heard of those changes.", err=True)
         if (folder / STORE_FILE).exists():

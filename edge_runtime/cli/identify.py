@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -11,11 +13,12 @@ import click
 from edge_runtime.capture.files import Clip, expand
 from edge_runtime.cli import options
 from edge_runtime.cli.explain import Explanation
-from edge_runtime.cli.output import progress, say_result
+from edge_runtime.cli.output import progress, say, say_result
 from edge_runtime.domain.errors import InputError
 from edge_runtime.domain.modality import Recorder, unrecorded
 from edge_runtime.domain.results import Outcome, Result
 from edge_runtime.recognizer import Recognizer
+from edge_runtime.store.database import STORE_FILE
 
 EXIT_STATUS = {Outcome.MATCH: 0, Outcome.NO_MATCH: 1, Outcome.RETRY: 1, Outcome.ERROR: 2}
 LONG_BATCH = 50
@@ -39,7 +42,13 @@ def identify(
 
     Exits with 0 if all matched, 1 if some did not, and 2 after an error.
     """
-    with Recognizer.open(**opening) as recognizer:
+    with ExitStack() as stack:
+        recognizer = stack.enter_context(Recognizer.open(**opening))
+        if explain and not (recognizer.home / STORE_FILE).exists():  # a rig is tried before use
+            say(f"There is no store in {recognizer.home}, so nobody can match.", err=True)
+            nowhere = Path(stack.enter_context(TemporaryDirectory()))
+            recognizer = stack.enter_context(Recognizer(nowhere, recognizer.pipeline))
+            recognizer.registry(create=True)
         recognizer.registry()
         _answer_all(
             _inputs(recognizer, paths),

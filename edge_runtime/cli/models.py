@@ -83,7 +83,7 @@ def use(model: str, force: bool, home: Path | None, config: Path | None, as_json
     if as_json:
         say_json(asdict(change))
         return
-    say(f"The {change.modality} model is now {change.name}. {change.rebuilt:,} samples were read.")
+    say(f"The {change.modality} model is now {change.name}. Samples read: {change.rebuilt:,}.")
     if change.lost:
         say(f"These people must enrol again, with --replace: {', '.join(change.lost)}.")
     if change.previous not in (None, change.name):

@@ -11,7 +11,7 @@ from edge_runtime.cli import options
 from edge_runtime.cli.output import describe, private_file, progress, say, say_json, say_table
 from edge_runtime.cli.stores import people_in
 from edge_runtime.domain.dates import parse_date
-from edge_runtime.domain.people import Person
+from edge_runtime.domain.people import Person, headcount
 from edge_runtime.domain.spreadsheet import write_rows
 from edge_runtime.operations import people as operations
 from edge_runtime.operations.people import Edit
@@ -167,7 +167,7 @@ def export(file: Path | None, home: Path | None) -> None:
     """Write everyone to a CSV file, or to the screen. It holds no palm and no PIN."""
     with people_in(home) as stored, private_file(file, "utf-8-sig") as output:
         write_rows(output, rows := export_people(stored))
-    say(f"Exported {len(rows) - 1:,} people.", err=True)
+    say(f"Exported {headcount(len(rows) - 1)}.", err=True)
 
 
 def _edit(given: dict[str, Any]) -> Edit:

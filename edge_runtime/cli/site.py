@@ -109,7 +109,7 @@ def leave(yes: bool, home: Path | None) -> None:
         )
     with database_in(home) as database:
         membership.quit_site(database, erasing=False)
-    say("This terminal is in no site.")
+    say("This terminal has left the site.")
 
 
 @site.command()
@@ -133,3 +133,4 @@ def sync(home: Path | None, config: Path | None) -> None:
 
     with suppress(KeyboardInterrupt):
         keep_in_step(find_home(home), load_settings(find_home(home), config))
+        say("This terminal has left the site, or has been expelled.", err=True)

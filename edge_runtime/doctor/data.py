@@ -13,6 +13,7 @@ from edge_runtime.domain.clock import Clock
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.home import config_file, key_file
 from edge_runtime.domain.modality import Template
+from edge_runtime.domain.people import headcount
 from edge_runtime.inference.self_test import self_test
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.store import events
@@ -56,11 +57,13 @@ def store(patient: Patient) -> Finding:
     if problem := patient.fault_in("store", "log"):
         return Finding(State.FAULT, problem)
     free, size = shutil.disk_usage(patient.home).free, database.path.stat().st_size
-    if free < size + SPARE_BYTES:
-        problem = f"Only {free // 10**6} MB is free, and erasing someone rewrites the store."
+    if free < size / 10 + SPARE_BYTES:
+        problem = f"Only {free // 10**6} MB is free, and even erasing someone takes room."
         return Finding(State.FAULT, problem, "Free some space.")
     [(people,)] = database.execute("SELECT count(*) FROM people")
-    return Finding(State.OK, f"{people:,} people in {size / 1e6:.1f} MB; {free / 1e9:.1f} GB free.")
+    return Finding(
+        State.OK, f"{headcount(people)} in {size / 1e6:.1f} MB; {free / 1e9:.1f} GB free."
+    )
 
 
 def model(patient: Patient) -> Finding:

@@ -56,3 +56,7 @@ def tidy_name(name: str) -> str:
 def name_key(name: str) -> str:
     """What two spellings of one name have in common."""
     return unicodedata.normalize("NFKC", tidy_name(name)).casefold()
+
+
+def headcount(number: int) -> str:
+    return "1 person" if number == 1 else f"{number:,} people"

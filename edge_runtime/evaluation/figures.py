@@ -31,7 +31,7 @@ def figures(evaluation: Evaluation) -> list[Figure]:
     equal = comparisons.equal_error()
     counts = {"genuine": equal.false_non_matches, "impostor": equal.false_matches}
     rows = [
-        _figure("fta", "Failure to acquire", evaluation.failure_to_acquire, "images"),
+        _figure("fta", "Failure to acquire", evaluation.failure_to_acquire, "inputs"),
         Figure("eer", "EER", equal.mean_error, comparisons.equal_error_interval(), counts),
     ]
     for rate in FALSE_MATCH_RATES:

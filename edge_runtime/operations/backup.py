@@ -12,6 +12,7 @@ from edge_runtime.domain.disk import drafting, make_private_folder, scratch_in, 
 from edge_runtime.domain.errors import BackupError, StoreError
 from edge_runtime.domain.events import Kind
 from edge_runtime.domain.home import config_file, holding, key_file, passphrase_file, site_marker
+from edge_runtime.domain.people import headcount
 from edge_runtime.domain.settings import BackupSettings
 from edge_runtime.inference.bundle import MANIFEST_FILE, Bundle
 from edge_runtime.inference.shelf import NAME, Shelf
@@ -45,7 +46,7 @@ def back_up(home: Path, path: Path, passphrase: str) -> Summary:
             write_archive(database, draft, passphrase, stamp(Clock(home).now()), _files(home))
             with closing(Archive(draft, passphrase)) as archive:
                 summary = _summary(archive)
-        log(database, Kind.BACKED_UP, f"{summary.people} people")
+        log(database, Kind.BACKED_UP, headcount(summary.people))
     return summary
 
 

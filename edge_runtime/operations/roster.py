@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from edge_runtime.domain.dates import parse_date
 from edge_runtime.domain.errors import InputError, PersonError, RuleError
 from edge_runtime.domain.events import Kind
-from edge_runtime.domain.people import Person
+from edge_runtime.domain.people import Person, headcount
 from edge_runtime.domain.progress import Progress, no_progress
 from edge_runtime.domain.spreadsheet import Row, read_rows
 from edge_runtime.operations.people import Edit, add, differences, edit
@@ -81,7 +81,7 @@ def export_people(people: People) -> list[Sequence[object]]:
         "consent",
         "edgeid",
     ]
-    log(people.database, Kind.EXPORTED, f"{len(everyone)} people")
+    log(people.database, Kind.EXPORTED, headcount(len(everyone)))
     return [header, *map(_cells, everyone)]
 
 

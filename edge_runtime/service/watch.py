@@ -82,11 +82,11 @@ class Watch:
         try:
             yield
         except EdgeIdError as error:
-            if not self._station.orders.perseveres:
-                raise
             parts = {InputError: "camera", StoreError: "store"}
             part = next((name for kind, name in parts.items() if isinstance(error, kind)), "model")
             self._records.fault(part, str(error))
+            if not self._station.orders.perseveres:
+                raise
             if self._eyes:
                 self._eyes.abandon()
             if part != "camera":

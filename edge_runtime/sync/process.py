@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -22,11 +23,13 @@ from edge_runtime.sync.roll import member_of
 
 TICK, BUSY_TICK = 0.1, 0.002  # seconds
 LOCK_PATIENCE_MS = 200  # then it goes round, as a removal may be waiting to be published
-SCRUB_AFTER = 5  # quiet seconds. Scrubbing rewrites the store, and removals tend to come together.
+SCRUB_AFTER = 5  # quiet seconds. Scrubbing holds the store, and removals tend to come together.
 NICENESS = 10
 
 
-def keep_in_step(home: Path, settings: Settings) -> None:
+def keep_in_step(
+    home: Path, settings: Settings, problems: Callable[[], tuple[str, ...]] = tuple
+) -> None:
     """Until this terminal is no longer in the site."""
     with closing(Database(home, create=False)) as database:
         site = Site(database)
@@ -40,9 +43,7 @@ def keep_in_step(home: Path, settings: Settings) -> None:
             if me.is_primary:
                 role = Primary(database, me, link, settings)
             else:
-                role = Follower(
-                    database, me, link, settings.site.beat_seconds, lambda: _problems(home)
-                )
+                role = Follower(database, me, link, settings.site.beat_seconds, problems)
             database.wait_at_most(LOCK_PATIENCE_MS)
             scrubbing = _Scrubbing(database)
             while site.membership() == me:
@@ -93,7 +94,8 @@ def _problems(home: Path) -> tuple[str, ...]:
 if __name__ == "__main__":
     give_way(NICENESS)
     orders = take_orders()
+    home = Path(orders.home)
     try:
-        keep_in_step(Path(orders.home), orders.settings)
+        keep_in_step(home, orders.settings, lambda: _problems(home))
     except EdgeIdError as error:
         sys.exit(f"The site is not being kept in step: {error}")

@@ -7,6 +7,7 @@ from datetime import timedelta
 import msgspec
 
 from edge_runtime.domain.errors import SiteError
+from edge_runtime.domain.people import headcount
 from edge_runtime.domain.settings import SiteSettings
 from edge_runtime.store.site import PRIMARY, Condition, Membership, Site
 
@@ -26,7 +27,7 @@ class Standing:
         if self.role in ("invited", "expelled"):
             return ""
         if self.missing:
-            return f"{self.missing:,} people to fetch"
+            return f"{headcount(self.missing)} to fetch"
         return "up to date" if self.is_up_to_date else "behind"
 
     @property

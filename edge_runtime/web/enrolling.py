@@ -43,11 +43,10 @@ class LiveEnrolment:
         self.frames: list[Frame | Capture] = []
         self.person: Person | None = None
         self._cancelled = Event()
-        with office.recognizer(
-            self._model
-        ) as recognizer:  # a pipeline of its own, as engines serve one thread
-            shared = recognizer.pipeline
+        with office.recognizer(self._model) as recognizer:
+            shared = recognizer.pipeline  # it takes one of its own, as engines serve one thread
             self._pipeline = Pipeline.load(shared.bundle, shared.settings, cropped=office.cropped)
+        self.wanted = 1 if self._pipeline.sets else SAMPLES
         with ExitStack() as loan:
             self._thread = self._start(self._record, self._borrow(loan), loan.pop_all())
         self._forgetting = Timer(FORGET_AFTER, self.cancel)
@@ -60,7 +59,7 @@ class LiveEnrolment:
 
     def save(self, enrol: Callable[[Recognizer, list[Frame | Capture]], Person]) -> Person:
         if self.step is not Step.RECORDED:
-            raise EnrolmentError("No palm has been recorded.")
+            raise EnrolmentError("Nothing has been recorded.")
         # The camera first, or a hand that is still there could open the door once it is enrolled.
         with ExitStack() as loan, self._office.recognizer(self._model) as recognizer:
             frames = self._borrow(loan)

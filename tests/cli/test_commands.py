@@ -129,3 +129,9 @@ def test_without_the_extra_a_command_says_how_to_install_it(edgeid, monkeypatch,
     monkeypatch.setattr("edge_export.cli.shared.NEEDED", ["not_installed"])
     assert 'pip install ".[export]"' in edgeid(command).stderr
     assert edgeid(command, "--help").exit_code == 0
+
+
+def test_a_rig_is_explained_before_anyone_is_enrolled(edgeid, saved, photo, tmp_path, home):
+    done = edgeid("identify", saved("1.png", photo(1)), "--explain", tmp_path / "pictures")
+    assert (done.exit_code, "nobody can match" in done.stderr, home.exists()) == (1, True, False)
+    assert any(tmp_path.glob("pictures/*/*locate*"))

@@ -33,14 +33,15 @@ def test_an_earlier_store_opens_whole(store, home, photo, edgeid):
 
 
 @pytest.mark.parametrize("way", ["store", "backup"])
-def test_format_3_opens_whole(way, home, photo, edgeid, monkeypatch):
+@pytest.mark.parametrize(("version", "passphrase"), [(3, "format three"), (4, "format four")])
+def test_a_full_store_opens_whole(way, version, passphrase, home, photo, edgeid, monkeypatch):
     if way == "store":
         home.mkdir()
-        shutil.copy(FOLDER / "format-3.db", home / "store.db")
+        shutil.copy(FOLDER / f"format-{version}.db", home / "store.db")
         (home / "store.key").write_text("1" * 64)
     else:
-        monkeypatch.setenv("EDGEID_PASSPHRASE", "format three")
-        edgeid("restore", FOLDER / "format-3.backup", "--yes")
+        monkeypatch.setenv("EDGEID_PASSPHRASE", passphrase)
+        edgeid("restore", FOLDER / f"format-{version}.backup", "--yes")
         assert load_settings(home).site.time_zone == "Asia/Tokyo"
     with Recognizer.open(home) as palms, Recognizer.open(home, model="gait") as walks:
         [first], store = palms.people(), palms.registry()

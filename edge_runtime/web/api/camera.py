@@ -81,13 +81,11 @@ def begin_enrolment(office: TheOffice, model: Modality = None) -> Progress:
 @router.get("/api/enrolment", **admin)
 def get_enrolment(office: TheOffice) -> Progress:
     """How far it has come."""
-    from edge_runtime.web.enrolling import SAMPLES
-
     mine = _mine(office)
     return Progress(
         step=mine.step,
         samples=len(mine.frames),
-        wanted=SAMPLES,
+        wanted=mine.wanted,
         problem=mine.problem,
         person_id=mine.person.id if mine.person else None,
     )

@@ -176,7 +176,7 @@ const enrolment = {
     for (;; await pause(150)) {
       const { step, samples, wanted, problem, person_id: id } = await poll("/api/enrolment");
       Object.assign(one("progress"), { max: wanted, value: samples });
-      one("#samples").textContent = `${samples} of ${wanted} samples`;
+      one("#samples").textContent = `${samples} of ${wanted} recorded`;
       for (const link of all("[data-person]")) link.href = link.dataset.person + id;
       this.show(step === "failed" ? (id ? "not matched" : "start") : step);
       if (step === "failed") tell(this.form, problem, "bad");

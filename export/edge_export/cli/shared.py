@@ -102,6 +102,7 @@ def report(published: "Published", as_json: bool) -> None:
     if not bundle.manifest.calibration:
         remark("It has no score calibration: it can be evaluated, but cannot decide a match.")
         remark(f"To fit one: edgeid evaluate FOLDER --model {bundle.folder} --calibrate")
+        remark("Or make it again, with 40 identities or more as --held-out or --validation.")
 
 
 def _eer(rate: float | None, change: float | None) -> str:
