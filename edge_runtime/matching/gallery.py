@@ -107,8 +107,11 @@ class Gallery:
 
 
 def _best_first(likeness: Array) -> Iterator[int]:
-    """Rows in order, found one at a time: the first few are nearly always enough."""
-    left = likeness.astype(np.float32)
+    """Rows in order, found one at a time: the first few are nearly always enough.
+
+    It uses up `likeness`.
+    """
+    left = likeness.astype(np.float32, copy=False)
     for _ in range(len(left)):
         row = int(left.argmax())
         left[row] = -np.inf

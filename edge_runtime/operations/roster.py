@@ -19,7 +19,6 @@ from edge_runtime.store.events import log
 from edge_runtime.store.people import People
 
 MOST_LISTED = 500
-CACHE_MB = 64  # or the pages of the indexes would be encrypted and decrypted for each row
 HEADINGS = {  # each column's spellings, in lower case and without spaces or marks
     "name": ("name", "fullname", "person"),
     "first_name": ("firstname", "givenname", "forename"),
@@ -98,9 +97,8 @@ def import_people(
     counts: Counter[str] = Counter()
     seen: dict[str, int] = {}
     changes: list[Change] = []
-    people.database.cache_at_most(CACHE_MB)
     try:
-        with people.database.transaction():
+        with people.database.in_bulk(), people.database.transaction():
             for number, cells in progress(rows, "importing", len(rows)):
                 try:
                     before, after = _apply(people, _fields(columns, cells))

@@ -10,6 +10,7 @@ import sqlcipher3
 from edge_runtime.domain.errors import InputError, StoreBusyError, StoreError
 
 QUOTE = "'"
+BULK_CACHE_KB = 64_000
 FAILURES = (sqlcipher3.Error, MemoryError)  # the latter is how SQLCipher reports a bad page
 DAMAGED = "database disk image is malformed"
 RESTORE = "Keep a copy, and: edgeid restore"
@@ -76,8 +77,15 @@ class Connection:
     def wait_at_most(self, milliseconds: int) -> None:
         self.execute(f"PRAGMA busy_timeout = {milliseconds}")
 
-    def cache_at_most(self, megabytes: int) -> None:
-        self.execute(f"PRAGMA cache_size = {-1000 * megabytes}")
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """With a larger cache, or the indexes' pages would be encrypted again for each row."""
+        [(usual,)] = self.execute("PRAGMA cache_size")
+        self.execute(f"PRAGMA cache_size = {-BULK_CACHE_KB}")
+        try:
+            yield
+        finally:
+            self.execute(f"PRAGMA cache_size = {usual}")
 
     def data_version(self) -> int:
         """It changes when another connection has changed the file."""

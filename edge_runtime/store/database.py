@@ -91,7 +91,7 @@ class Database(Connection):
         if latest is None:
             return
         sweep([self._home, *self._home.glob("*/")])
-        with self._reshaping():
+        with self.in_bulk(), self._reshaping():
             for table in REWRITTEN:
                 self.execute(f"CREATE TABLE spare AS SELECT * FROM {table}")
                 self.execute(f"DELETE FROM {table}")

@@ -5,7 +5,6 @@ stray two cells from the pose, as skin does. Everything is batched over the refe
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -36,7 +35,7 @@ def _basis(points: Array) -> Array:
 
 # Multiplying by _BLOCKS sums 64 tiles into 49 blocks.
 _PAIRS = np.eye(TILES - 1, TILES, dtype=np.float32) + np.eye(TILES - 1, TILES, 1, np.float32)
-_BLOCKS = np.kron(_PAIRS, _PAIRS)
+_BLOCKS = np.kron(_PAIRS, _PAIRS).T
 
 _CELLS = (
     cell_centres(FINE_SIDE).reshape(TILES, TILE, TILES, TILE).swapaxes(1, 2).reshape(-1, TILE**2)
@@ -53,39 +52,12 @@ _WINDOWS = _WINDOWS.reshape(-1, FINE_SIDE)
 _CELL_BASIS = np.ascontiguousarray(_basis(_CELLS.ravel()).T / STRIDE)
 _STRAY_BASIS = _basis(_STRAYS * STRIDE).T
 _TILE_BASIS = _basis(_CELLS.mean(axis=1))
-_BLOCK_BASIS = _BLOCKS @ _TILE_BASIS / 4
+_BLOCK_BASIS = _BLOCKS.T @ _TILE_BASIS / 4
 _BLOCK_MOMENTS = np.einsum("bi,bj->bij", _BLOCK_BASIS, _BLOCK_BASIS).reshape(-1, 9)
 _PRIOR = np.diag([STIFFNESS, STIFFNESS, 1e-3]).astype(np.float32)
 _FROM_CORNER = np.array([0, 0, MIDDLE], np.complex64)
 _REACH = (CROP_SIZE + TILE * STRIDE) / 2  # a tile whose centre is this far out is all outside
 _TILE_SPINS = np.tile(SPINS, TILE**2).astype(np.complex64)
-
-
-@dataclass(frozen=True)
-class Correlations:
-    values: Array  # (strays, blocks, references)
-    coverage: Array  # (blocks, references): the share of a block that the reference reaches
-
-    def agreement(self) -> tuple[Array, Array]:
-        """Each block's, and their mean: less for a small overlap, as chance grows as its root."""
-        blocks = (self.values - _COSTS).max(axis=0, initial=0)
-        total = (blocks**EMPHASIS * self.coverage).sum(axis=0)
-        overlap = np.sqrt(self.coverage.sum(axis=0) * len(self.coverage) + 1e-6)
-        return blocks, (total / overlap) ** (1 / EMPHASIS)
-
-    def refine(self, poses: Array) -> Array:
-        """Fit an affine map to where the blocks would rather be, twice, to discount outliers."""
-        values = self.values - _TIE_BREAKS
-        peaks = values.max(axis=0)
-        votes = np.exp((values - peaks) / 0.04)  # a soft maximum finds the peak between cells
-        x, y, total = (_STRAY_BASIS @ votes.reshape(len(votes), -1)).reshape(3, *peaks.shape)
-        strays = ((x + 1j * y) / total).T
-        weights = confidence = (peaks.clip(0, 1) ** 3 * self.coverage).T
-        for _ in range(2):
-            moments = (weights @ _BLOCK_MOMENTS).reshape(-1, 3, 3) + _PRIOR
-            fit = np.linalg.solve(moments, ((weights * strays) @ _BLOCK_BASIS)[..., None])[..., 0]
-            weights = confidence / (1 + np.abs(strays - fit @ _BLOCK_BASIS.T) ** 2 / 4)
-        return np.asarray(poses + fit.real * poses[:, :1] + fit.imag * poses[:, 1:2], np.complex64)
 
 
 class Aligner:
@@ -97,19 +69,33 @@ class Aligner:
         self._tiles = strayed.reshape(TILES**2, len(_STRAYS), -1)
         energy = _WINDOWS @ np.einsum("yxc,yxc->yx", cells, cells) @ _WINDOWS.T
         by_stray = energy.reshape(2 * (len(_STEPS), TILES - 1)).swapaxes(1, 2)
-        self._lengths = np.sqrt(by_stray.reshape(len(_STRAYS), -1, 1) + 1)
+        self._energy = by_stray.reshape(len(_STRAYS), 1, -1) + 1
 
-    def correlate(self, references: Array, poses: Array) -> Correlations:
+    def refine(self, references: Array, poses: Array) -> Array:
+        """Fit an affine map to where the blocks would rather be."""
+        # All maps have much the same energy, so the probe's stands in for the references'.
+        values = self._products(_warp(references, poses)) / self._energy - _TIE_BREAKS
+        peaks = values.max(axis=0, initial=0)
+        votes = np.exp((values - peaks) / 0.04)  # a soft maximum finds the peak between cells
+        sums = (_STRAY_BASIS @ votes.reshape(len(votes), -1)).reshape(3, *peaks.shape)
+        weights = peaks**3
+        moments = (weights @ _BLOCK_MOMENTS).reshape(-1, 3, 3) + _PRIOR
+        pulls = sums[:2] * (weights / sums[2]) @ _BLOCK_BASIS
+        fit = np.linalg.solve(moments, pulls.transpose(1, 2, 0))
+        return np.asarray(poses + (fit @ poses[:, :2, None])[..., 0])
+
+    def agreement(self, references: Array, poses: Array) -> tuple[Array, Array]:
+        """Each block's correlation, (references, blocks), and their mean.
+
+        The mean is less for a small overlap: chance agreement grows as its square root.
+        """
         tiles = _warp(references, poses)
-        products = self._tiles @ tiles.transpose(1, 2, 0)
-        values = (_BLOCKS @ products.reshape(TILES**2, -1)).reshape(-1, *products.shape[1:])
-        lengths = np.sqrt(_BLOCKS @ np.einsum("ntd,ntd->tn", tiles, tiles) + 1)
-        centres = (_TILE_BASIS @ poses.T).view(np.float32)
-        inside = (_REACH - np.abs(centres)).clip(0, TILE * STRIDE) / (2 * TILE * STRIDE)
-        return Correlations(
-            np.divide(values.swapaxes(0, 1), self._lengths * lengths, order="C"),
-            _BLOCKS @ (inside[:, 0::2] * inside[:, 1::2]),
-        )
+        energy = np.einsum("ntd,ntd->nt", tiles, tiles) @ _BLOCKS + 1
+        values = self._products(tiles) / np.sqrt(self._energy * energy) - _COSTS
+        blocks, coverage = values.max(axis=0, initial=0), _coverage(poses)
+        total = (blocks**EMPHASIS * coverage).sum(axis=1)
+        overlap = np.sqrt(coverage.sum(axis=1) * coverage.shape[1] + 1e-6)
+        return blocks, (total / overlap) ** (1 / EMPHASIS)
 
     def rigid(self, references: Array, poses: Array) -> Array:
         """The correlation of the whole maps at these poses, with no straying."""
@@ -118,12 +104,24 @@ class Aligner:
         energy = np.einsum("nd,nd->n", warped, warped) * (probe @ probe)
         return np.asarray(warped @ probe / np.sqrt(energy + 1))
 
+    def _products(self, tiles: Array) -> Array:
+        """(strays, references, blocks)"""
+        products = (self._tiles @ tiles.transpose(1, 2, 0)).reshape(TILES**2, -1)
+        return np.asarray(products.T @ _BLOCKS).reshape(len(_STRAYS), len(tiles), -1)
+
 
 def stack(templates: Sequence[Template]) -> Array:
     """Their fine maps, with an empty row under each so that none bleeds into the next."""
     maps = np.zeros((len(templates), FINE_SIDE + 1, FINE_SIDE, FINE_CHANNELS), np.float32)
     maps[:, :-1] = each(templates, "fine")
     return maps
+
+
+def _coverage(poses: Array) -> Array:
+    """The share of each block that each reference reaches."""
+    centres = (poses @ _TILE_BASIS.T).view(np.float32)
+    inside = ((_REACH - np.abs(centres)) / (TILE * STRIDE)).clip(0, 1)
+    return np.asarray(inside[:, 0::2] * inside[:, 1::2] @ _BLOCKS / 4)
 
 
 def _warp(references: Array, poses: Array) -> Array:

@@ -53,7 +53,7 @@ def _coarse_poses(probe: Template, references: Sequence[Template]) -> Array:
 def _refined(aligner: Aligner, probe: Template, maps: Array, poses: Array) -> Array:
     # Without landmarks, the size of a crop is less sure, and its pose takes longer to settle.
     for _ in range(1 if probe.detail["located"] else 2):
-        poses = aligner.correlate(maps, poses).refine(poses)
+        poses = aligner.refine(maps, poses)
     return poses
 
 
@@ -66,10 +66,10 @@ def _score(
 ) -> Array:
     maps = stack(references)
     poses = _refined(aligner, probe, maps, poses)
-    blocks, means = aligner.correlate(maps, poses).agreement()
+    blocks, means = aligner.agreement(maps, poses)
     dirt = dirt_allowance(aligner, probe, references, poses, blocks, means)
     scores: Array = (means - dirt) / _luck(probe, references)
-    record("align", lambda: pictures.agreement(blocks[:, scores.argmax()]))
+    record("align", lambda: pictures.agreement(blocks[scores.argmax()]))
     return scores.clip(0, 1)
 
 

@@ -44,7 +44,7 @@ def dirt_allowance(
     if len(rows):
         suspects = [references[row] for row in rows.tolist()]
         unmoved = aligner.rigid(stack(suspects), still[rows]).clip(0, 1)
-        weak = np.sort(blocks[:, rows], axis=0)[WEAK_BLOCK]
+        weak = np.sort(blocks[rows])[:, WEAK_BLOCK]
         unseen = _unseen(unmoved / scores[rows], weak / scores[rows], bool(probe.detail["located"]))
         allowance[rows] = np.minimum(unmoved, np.maximum(_seen(probe, suspects), unseen))
     return allowance
