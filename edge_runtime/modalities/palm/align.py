@@ -26,7 +26,7 @@ EMPHASIS = 1.5  # clear blocks count for more, since pose and cold hide parts of
 _STEPS = np.arange(STRAY, -STRAY - 1, -1)
 _STRAYS = (_STEPS + 1j * _STEPS[:, None]).ravel().astype(np.complex64)
 _STRAYS_SQUARED = (np.abs(_STRAYS) ** 2)[:, None, None]
-_COSTS, _TIE_BREAKS = STRAY_COST * _STRAYS_SQUARED, 0.005 * _STRAYS_SQUARED
+_COSTS, _TIE_BREAKS = STRAY_COST * _STRAYS_SQUARED, 0.002 * _STRAYS_SQUARED
 
 
 def _basis(points: Array) -> Array:
@@ -78,7 +78,7 @@ class Aligner:
         peaks = values.max(axis=0, initial=0)
         votes = np.exp((values - peaks) / 0.04)  # a soft maximum finds the peak between cells
         sums = (_STRAY_BASIS @ votes.reshape(len(votes), -1)).reshape(3, *peaks.shape)
-        weights = peaks**3
+        weights = peaks**2
         moments = (weights @ _BLOCK_MOMENTS).reshape(-1, 3, 3) + _PRIOR
         pulls = sums[:2] * (weights / sums[2]) @ _BLOCK_BASIS
         fit = np.linalg.solve(moments, pulls.transpose(1, 2, 0))
