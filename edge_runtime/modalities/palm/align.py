@@ -26,7 +26,7 @@ EMPHASIS = 1.5  # clear blocks count for more, since pose and cold hide parts of
 _STEPS = np.arange(STRAY, -STRAY - 1, -1)
 _STRAYS = (_STEPS + 1j * _STEPS[:, None]).ravel().astype(np.complex64)
 _STRAYS_SQUARED = (np.abs(_STRAYS) ** 2)[:, None, None]
-_COSTS, _TIE_BREAKS = STRAY_COST * _STRAYS_SQUARED, 0.002 * _STRAYS_SQUARED
+_COSTS, _TIE_BREAKS = STRAY_COST * _STRAYS_SQUARED, 0.005 * _STRAYS_SQUARED
 
 
 def _basis(points: Array) -> Array:
@@ -69,29 +69,25 @@ class Aligner:
         self._tiles = strayed.reshape(TILES**2, len(_STRAYS), -1)
         energy = _WINDOWS @ np.einsum("yxc,yxc->yx", cells, cells) @ _WINDOWS.T
         by_stray = energy.reshape(2 * (len(_STEPS), TILES - 1)).swapaxes(1, 2)
-        self._energy = by_stray.reshape(len(_STRAYS), 1, -1) + 1
+        self._lengths = np.sqrt(by_stray.reshape(len(_STRAYS), 1, -1) + 1)
 
     def refine(self, references: Array, poses: Array) -> Array:
-        """Fit an affine map to where the blocks would rather be."""
-        # All maps have much the same energy, so the probe's stands in for the references'.
-        values = self._products(_warp(references, poses)) / self._energy - _TIE_BREAKS
+        """Fit an affine map to where the blocks would rather be, twice, to discount outliers."""
+        values = self._correlations(references, poses) - _TIE_BREAKS
         peaks = values.max(axis=0, initial=0)
         votes = np.exp((values - peaks) / 0.04)  # a soft maximum finds the peak between cells
         sums = (_STRAY_BASIS @ votes.reshape(len(votes), -1)).reshape(3, *peaks.shape)
-        weights = peaks**2
-        moments = (weights @ _BLOCK_MOMENTS).reshape(-1, 3, 3) + _PRIOR
-        pulls = sums[:2] * (weights / sums[2]) @ _BLOCK_BASIS
-        fit = np.linalg.solve(moments, pulls.transpose(1, 2, 0))
-        return np.asarray(poses + (fit @ poses[:, :2, None])[..., 0])
+        strays, confidence = sums[:2] / sums[2], peaks**3
+        across, down = (strays - _fit(strays, confidence) @ _BLOCK_BASIS.T) ** 2
+        across, down = _fit(strays, confidence / (1 + (across + down) / 4))
+        return np.asarray(poses + across * poses[:, :1] + down * poses[:, 1:2])
 
     def agreement(self, references: Array, poses: Array) -> tuple[Array, Array]:
         """Each block's correlation, (references, blocks), and their mean.
 
         The mean is less for a small overlap: chance agreement grows as its square root.
         """
-        tiles = _warp(references, poses)
-        energy = np.einsum("ntd,ntd->nt", tiles, tiles) @ _BLOCKS + 1
-        values = self._products(tiles) / np.sqrt(self._energy * energy) - _COSTS
+        values = self._correlations(references, poses) - _COSTS
         blocks, coverage = values.max(axis=0, initial=0), _coverage(poses)
         total = (blocks**EMPHASIS * coverage).sum(axis=1)
         overlap = np.sqrt(coverage.sum(axis=1) * coverage.shape[1] + 1e-6)
@@ -104,10 +100,12 @@ class Aligner:
         energy = np.einsum("nd,nd->n", warped, warped) * (probe @ probe)
         return np.asarray(warped @ probe / np.sqrt(energy + 1))
 
-    def _products(self, tiles: Array) -> Array:
+    def _correlations(self, references: Array, poses: Array) -> Array:
         """(strays, references, blocks)"""
-        products = (self._tiles @ tiles.transpose(1, 2, 0)).reshape(TILES**2, -1)
-        return np.asarray(products.T @ _BLOCKS).reshape(len(_STRAYS), len(tiles), -1)
+        tiles = _warp(references, poses)
+        products = (self._tiles @ tiles.transpose(1, 2, 0)).reshape(TILES**2, -1).T @ _BLOCKS
+        lengths = np.sqrt(np.einsum("ntd,ntd->nt", tiles, tiles) @ _BLOCKS + 1)
+        return np.asarray(products.reshape(-1, *lengths.shape) / (self._lengths * lengths))
 
 
 def stack(templates: Sequence[Template]) -> Array:
@@ -115,6 +113,13 @@ def stack(templates: Sequence[Template]) -> Array:
     maps = np.zeros((len(templates), FINE_SIDE + 1, FINE_SIDE, FINE_CHANNELS), np.float32)
     maps[:, :-1] = each(templates, "fine")
     return maps
+
+
+def _fit(strays: Array, weights: Array) -> Array:
+    """For the strays across and down, by weighted least squares: (2, references, 3)."""
+    moments = (weights @ _BLOCK_MOMENTS).reshape(-1, 3, 3) + _PRIOR
+    pulls = (strays * weights @ _BLOCK_BASIS).transpose(1, 2, 0)
+    return np.linalg.solve(moments, pulls).transpose(2, 0, 1)
 
 
 def _coverage(poses: Array) -> Array:
