@@ -1,63 +1,48 @@
 """The fine comparison: warp references onto the probe and correlate them block by block.
 
-A map is cut into 8x8 tiles of 4x4 cells, and a block is 2x2 neighbouring tiles. Each block may
-stray two cells from the pose, as skin does. Everything is batched over the references.
+Each block may stray two cells from the pose, as skin does. Everything is batched over references.
 """
 
-from collections.abc import Sequence
-
-import cv2
 import numpy as np
 
 from edge_runtime.domain.arrays import Array
-from edge_runtime.domain.modality import Template
-from edge_runtime.modalities.palm.crop import CROP_SIZE
-from edge_runtime.modalities.palm.poses import MIDDLE, cell_centres
-from edge_runtime.modalities.palm.template import FINE_CHANNELS, FINE_SIDE, SPINS, each
+from edge_runtime.modalities.palm.poses import MIDDLE
+from edge_runtime.modalities.palm.template import FINE_CHANNELS, FINE_SIDE
+from edge_runtime.modalities.palm.tiles import (
+    BLOCKS,
+    CELLS,
+    STRIDE,
+    TILE,
+    TILE_BASIS,
+    TILES,
+    basis,
+    coverage,
+    warp,
+)
 
-STRIDE = CROP_SIZE // FINE_SIDE
-TILE = 4
-TILES = FINE_SIDE // TILE
 STRAY = 2
 STRAY_COST = 0.018  # of correlation per squared cell, in the final score
+TIE_BREAK = 0.005  # the same, while a pose is refined
 STIFFNESS = 100.0  # holds the fitted stretch and turn near the pose, where few blocks agree
 EMPHASIS = 1.5  # clear blocks count for more, since pose and cold hide parts of a true palm
 
 _STEPS = np.arange(STRAY, -STRAY - 1, -1)
 _STRAYS = (_STEPS + 1j * _STEPS[:, None]).ravel().astype(np.complex64)
-_STRAYS_SQUARED = (np.abs(_STRAYS) ** 2)[:, None, None]
-_COSTS, _TIE_BREAKS = STRAY_COST * _STRAYS_SQUARED, 0.005 * _STRAYS_SQUARED
+_SQUARED = (np.abs(_STRAYS) ** 2)[:, None, None]
+_COSTS, _TIE_BREAKS = STRAY_COST * _SQUARED, TIE_BREAK * _SQUARED
+_STRAY_BASIS = basis(_STRAYS * STRIDE).T
 
-
-def _basis(points: Array) -> Array:
-    return np.stack([points.real, points.imag, np.ones_like(points.real)], axis=-1)
-
-
-# Multiplying by _BLOCKS sums 64 tiles into 49 blocks.
-_PAIRS = np.eye(TILES - 1, TILES, dtype=np.float32) + np.eye(TILES - 1, TILES, 1, np.float32)
-_BLOCKS = np.kron(_PAIRS, _PAIRS).T
-
-_CELLS = (
-    cell_centres(FINE_SIDE).reshape(TILES, TILE, TILES, TILE).swapaxes(1, 2).reshape(-1, TILE**2)
-)
-_STRAYED = (_CELLS[:, None] + MIDDLE) / STRIDE - _STRAYS[:, None]  # (tiles, strays, cells)
+_STRAYED = (CELLS[:, None] + MIDDLE) / STRIDE - _STRAYS[:, None]  # (tiles, strays, cells)
 _STRAYED_CELLS = np.ravel_multi_index(
     (_STRAYED.imag.astype(int), _STRAYED.real.astype(int)), (FINE_SIDE, FINE_SIDE), "clip"
 )
 # Along one axis, which cells a block covers at each stray: (strays x blocks, cells).
 _COVERED = -_STEPS[:, None, None] + TILE * np.arange(TILES - 1)[:, None] + np.arange(2 * TILE)
-_WINDOWS = np.eye(FINE_SIDE, dtype=np.float32).take(_COVERED, 0, mode="clip").sum(axis=2)
-_WINDOWS = _WINDOWS.reshape(-1, FINE_SIDE)
+_WINDOWS = np.vstack(np.eye(FINE_SIDE, dtype=np.float32).take(_COVERED, 0, mode="clip").sum(axis=2))
 
-_CELL_BASIS = np.ascontiguousarray(_basis(_CELLS.ravel()).T / STRIDE)
-_STRAY_BASIS = _basis(_STRAYS * STRIDE).T
-_TILE_BASIS = _basis(_CELLS.mean(axis=1))
-_BLOCK_BASIS = _BLOCKS.T @ _TILE_BASIS / 4
+_BLOCK_BASIS = BLOCKS.T @ TILE_BASIS / 4
 _BLOCK_MOMENTS = np.einsum("bi,bj->bij", _BLOCK_BASIS, _BLOCK_BASIS).reshape(-1, 9)
 _PRIOR = np.diag([STIFFNESS, STIFFNESS, 1e-3]).astype(np.float32)
-_FROM_CORNER = np.array([0, 0, MIDDLE], np.complex64)
-_REACH = (CROP_SIZE + TILE * STRIDE) / 2  # a tile whose centre is this far out is all outside
-_TILE_SPINS = np.tile(SPINS, TILE**2).astype(np.complex64)
 
 
 class Aligner:
@@ -88,31 +73,24 @@ class Aligner:
         The mean is less for a small overlap: chance agreement grows as its square root.
         """
         values = self._correlations(references, poses) - _COSTS
-        blocks, coverage = values.max(axis=0, initial=0), _coverage(poses)
-        total = (blocks**EMPHASIS * coverage).sum(axis=1)
-        overlap = np.sqrt(coverage.sum(axis=1) * coverage.shape[1] + 1e-6)
+        blocks, shares = values.max(axis=0, initial=0), coverage(poses)
+        total = (blocks**EMPHASIS * shares).sum(axis=1)
+        overlap = np.sqrt(shares.sum(axis=1) * shares.shape[1] + 1e-6)
         return blocks, (total / overlap) ** (1 / EMPHASIS)
 
     def rigid(self, references: Array, poses: Array) -> Array:
         """The correlation of the whole maps at these poses, with no straying."""
         probe = self._tiles[:, len(_STRAYS) // 2].ravel()
-        warped = _warp(references, poses).reshape(len(poses), -1)
+        warped = warp(references, poses).reshape(len(poses), -1)
         energy = np.einsum("nd,nd->n", warped, warped) * (probe @ probe)
         return np.asarray(warped @ probe / np.sqrt(energy + 1))
 
     def _correlations(self, references: Array, poses: Array) -> Array:
         """(strays, references, blocks)"""
-        tiles = _warp(references, poses)
-        products = (self._tiles @ tiles.transpose(1, 2, 0)).reshape(TILES**2, -1).T @ _BLOCKS
-        lengths = np.sqrt(np.einsum("ntd,ntd->nt", tiles, tiles) @ _BLOCKS + 1)
+        tiles = warp(references, poses)
+        products = (self._tiles @ tiles.transpose(1, 2, 0)).reshape(TILES**2, -1).T @ BLOCKS
+        lengths = np.sqrt(np.einsum("ntd,ntd->nt", tiles, tiles) @ BLOCKS + 1)
         return np.asarray(products.reshape(-1, *lengths.shape) / (self._lengths * lengths))
-
-
-def stack(templates: Sequence[Template]) -> Array:
-    """Their fine maps, with an empty row under each so that none bleeds into the next."""
-    maps = np.zeros((len(templates), FINE_SIDE + 1, FINE_SIDE, FINE_CHANNELS), np.float32)
-    maps[:, :-1] = each(templates, "fine")
-    return maps
 
 
 def _fit(strays: Array, weights: Array) -> Array:
@@ -120,23 +98,3 @@ def _fit(strays: Array, weights: Array) -> Array:
     moments = (weights @ _BLOCK_MOMENTS).reshape(-1, 3, 3) + _PRIOR
     pulls = (strays * weights @ _BLOCK_BASIS).transpose(1, 2, 0)
     return np.linalg.solve(moments, pulls).transpose(2, 0, 1)
-
-
-def _coverage(poses: Array) -> Array:
-    """The share of each block that each reference reaches."""
-    centres = (poses @ _TILE_BASIS.T).view(np.float32)
-    inside = ((_REACH - np.abs(centres)) / (TILE * STRIDE)).clip(0, 1)
-    return np.asarray(inside[:, 0::2] * inside[:, 1::2] @ _BLOCKS / 4)
-
-
-def _warp(references: Array, poses: Array) -> Array:
-    """The references as the probe would see them: (references, tiles, cells x channels)."""
-    count = len(poses)
-    parts = (poses + _FROM_CORNER).view(np.float32).reshape(count, 3, 2).transpose(2, 0, 1)
-    x, y = (parts.reshape(-1, 3) @ _CELL_BASIS).reshape(2, count, -1)
-    y = y.clip(-1, FINE_SIDE) + (FINE_SIDE + 1) * np.arange(count, dtype=np.float32)[:, None]
-    tall = references.reshape(-1, FINE_SIDE, FINE_CHANNELS)
-    tiles = cv2.remap(tall, x, y, cv2.INTER_LINEAR).view(np.complex64).reshape(count, TILES**2, -1)
-    turns = (poses[:, :1] - 1j * poses[:, 1:2]).conj()
-    tiles *= ((turns / np.abs(turns)) ** _TILE_SPINS)[:, None]
-    return tiles.view(np.float32)

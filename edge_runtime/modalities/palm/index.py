@@ -8,9 +8,10 @@ from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.keys import Keys
 from edge_runtime.domain.modality import Recorder, Template, unrecorded
 from edge_runtime.modalities.palm import pictures
-from edge_runtime.modalities.palm.align import Aligner, stack
+from edge_runtime.modalities.palm.align import Aligner
 from edge_runtime.modalities.palm.poses import full_search, near_search
 from edge_runtime.modalities.palm.template import each
+from edge_runtime.modalities.palm.tiles import stack
 from edge_runtime.modalities.palm.window import dirt_allowance
 
 BATCH = 32  # references at once: their maps stay in the processor's cache

@@ -12,9 +12,10 @@ import numpy as np
 
 from edge_runtime.domain.arrays import Array
 from edge_runtime.domain.modality import Template
-from edge_runtime.modalities.palm.align import Aligner, stack
+from edge_runtime.modalities.palm.align import Aligner
 from edge_runtime.modalities.palm.crop import CROP_SIZE
 from edge_runtime.modalities.palm.template import each
+from edge_runtime.modalities.palm.tiles import stack
 
 HARMLESS = 0.18  # a score this low matches nobody, whatever its cause
 REACH = 16  # pixels: a pose this near the sensor's own can pick up its dirt
