@@ -23,7 +23,7 @@ from edge_runtime.evaluation.bench import IMAGES, populate
 from edge_runtime.evaluation.dataset import acquire, list_items
 from edge_runtime.matching.decision import Evidence
 from edge_runtime.matching.gallery import Gallery, Search
-from edge_runtime.modalities.palm import poses
+from edge_runtime.modalities.palm import sieve
 
 RESIDENT = """
 import sys, time
@@ -118,8 +118,8 @@ def upkeep(home):
 
 
 def real_palms(pipeline, references, probes):
-    """The first sift keeps the share that it does of 10,000 palms. Five are then aligned."""
-    poses.FEWEST_SIFTED = poses.FEWEST_IN_EACH = 0
+    """The sieve keeps the shares that it does of 10,000 palms. Five are then aligned."""
+    sieve.FEWEST_PAIRS, sieve.FEWEST_KEYS = 0, 1
     index, policy = pipeline.modality.index, pipeline.policy
     gallery = Gallery(index, lambda row: references[row].template)
     gallery.update(

@@ -177,4 +177,4 @@ def test_the_sift_keeps_the_right_key_and_sets_most_aside(pipeline, crop_pipelin
         keys.append(shifted(stranger, number).key)
     likeness = index.rank(probe, keys)
     assert (likeness.argmax(), likeness[0]) == (0, unsifted)
-    assert is_cropped or np.count_nonzero(likeness) < 250
+    assert np.count_nonzero(likeness) < 100

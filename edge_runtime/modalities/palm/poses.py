@@ -10,17 +10,14 @@ import numpy as np
 import simsimd
 
 from edge_runtime.domain.arrays import Array
-from edge_runtime.domain.keys import Keys, signs_of
+from edge_runtime.domain.keys import Keys
 from edge_runtime.modalities.palm.crop import CROP_SIZE
+from edge_runtime.modalities.palm.sieve import Sieve
 from edge_runtime.modalities.palm.template import COARSE_SIDE, KEY_CELLS
 
 STRIDE = CROP_SIZE // COARSE_SIDE
 MIDDLE = (CROP_SIZE - 1) / 2 * (1 + 1j)
 FEW_KEYS = 256  # trying every pose on these is as quick as sifting them
-# What a sift keeps of the pairs of a key and a neighbourhood of poses. Real palms begin to be lost
-# at half this share. A small gallery, whose threshold lets weaker likenesses match, keeps more.
-SIFTED_SHARE, FEWEST_SIFTED, FEWEST_IN_EACH = 1 / 50, 192, 32
-POLLED, FEWEST_POLLED = 2048, 64  # pairs, and keys: enough to tell where that share ends
 
 
 def cell_centres(side: int) -> Array:
@@ -47,26 +44,14 @@ class PoseSearch:
         self._weights = (inside.mean(axis=1) ** -0.25).astype(np.float32)[:, None]
         # A neighbourhood is three by three shifts at one turn.
         places = np.column_stack([np.round(shift / (3 * STRIDE)), turn])
-        alike = (np.unique(places, axis=0)[:, None] == places).all(axis=2)
-        self._neighbourhoods = [np.flatnonzero(row) for row in alike]
-        self._blending = alike.astype(np.float32)
+        self._sieve = Sieve((np.unique(places, axis=0)[:, None] == places).all(axis=2))
 
     def likeness(self, coarse: Array, keys: Keys) -> Array:
-        """Each key's likeness to the probe at its best pose, or 0 if it is sifted out.
-
-        The sift compares signs only, and all of a neighbourhood's views at once, blended.
-        """
+        """Each key's likeness to the probe at its best pose, or 0 if it is sifted out."""
         views, values = self._views(coarse), keys.values
-        if len(values) <= FEW_KEYS:
-            return np.asarray((_products(views, values) * self._weights).max(axis=0))
-        blends, signs = signs_of(self._blending @ views), keys.signs
-        signs.max()  # brings them into the cache, twice as fast as simsimd's own reads would
-        bar, likeness = _bar(blends, signs), np.zeros(len(values), np.float32)
-        for blend, poses in zip(blends[:, None], self._neighbourhoods, strict=True):
-            [rows] = (_disagreements(blend, signs) <= bar).nonzero()
-            if len(rows):
-                products = _products(views[poses], values.take(rows, axis=0)) * self._weights[poses]
-                likeness[rows] = np.maximum(likeness[rows], products.max(axis=0))
+        rows = self._sieve.kept(views, keys.signs) if len(values) > FEW_KEYS else slice(None)
+        likeness = np.zeros(len(values), np.float32)
+        likeness[rows] = (_products(views, values[rows]) * self._weights).max(axis=0)
         return likeness
 
     def best_poses(self, coarse: Array, keys: Array) -> Array:
@@ -77,20 +62,6 @@ class PoseSearch:
         """The key that the probe would have had at each pose. A cell's 8 bytes move as one."""
         cells = np.frombuffer(coarse.tobytes() + bytes(8), np.int64)
         return np.asarray(cells.take(self._cells).view(np.int8))
-
-
-def _bar(blends: Array, signs: Array) -> float:
-    fewest = max(FEWEST_SIFTED / len(blends), FEWEST_IN_EACH)
-    step = 1 + len(signs) // max(FEWEST_POLLED, POLLED // len(blends))
-    polled = _disagreements(blends, signs[::step])
-    place = int(max(SIFTED_SHARE, fewest / len(signs)) * len(polled))
-    polled.partition(place)
-    return float(polled[place])
-
-
-def _disagreements(blends: Array, signs: Array) -> Array:
-    counts = simsimd.cdist(blends, signs, metric="hamming", dtype="bin8", out_dtype="float32")
-    return np.asarray(counts).ravel()
 
 
 def _products(views: Array, keys: Array) -> Array:
