@@ -68,6 +68,18 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):
     assert curve[-1]["copy loss"] < curve[0]["copy loss"] / 2
 
 
+def test_a_gpu_s_workers_draw_the_batches_that_one_core_would(tmp_path):
+    task = loop.Task("any", None, lambda rng: {"image": rng.random(3)}, None, 9, None)
+    alone, ahead = (
+        [
+            {name: tensor.tolist() for name, tensor in batch.items()}
+            for batch in loop.batches_of(task, loop.Run(tmp_path, 0, device), range(4, 9))
+        ]
+        for device in ("cpu", "cuda")
+    )
+    assert (ahead, len(ahead)) == (alone, 5)
+
+
 @pytest.mark.parametrize(
     ("body", "millions"),
     [(palmnet(0.5), 0.49), (palmnet(1), 1.37), (palmnet(2), 4.47), (shufflenet(), 0.55)],

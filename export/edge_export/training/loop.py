@@ -78,7 +78,7 @@ def train(task: Task, run: Run, progress_row: int = 0) -> Curve:
     done, interval = schedule.last_epoch, min(CHECKPOINT_EVERY, task.steps // FEWEST_POINTS or 1)
     recent: dict[str, list[Tensor]] = defaultdict(list)
     batches = tqdm(
-        _batches(task, run, range(done, task.steps)),
+        batches_of(task, run, range(done, task.steps)),
         task.name,
         task.steps,
         initial=done,
@@ -105,7 +105,7 @@ def train(task: Task, run: Run, progress_row: int = 0) -> Curve:
     return curve
 
 
-def _batches(task: Task, run: Run, steps: range) -> Iterable[Tensors]:
+def batches_of(task: Task, run: Run, steps: range) -> Iterable[Tensors]:
     """A GPU learns from a batch faster than a core draws one, so there every core draws ahead."""
 
     def draw(step: int) -> Tensors:
