@@ -142,7 +142,7 @@ def ablations(folder, steps):
     people = [
         {name: walk for name, walk in own.items() if len(walk)} for own in read(folder)[:TRAINING]
     ]
-    effort = Effort(int(steps), (8, 4), 6, finishing=0)
+    effort = Effort(int(steps), (8, 4), 6)
     for shape, triplet in [*((one, effort.triplet) for one in ABLATIONS), (ABLATIONS[0], 0)]:
         torch.manual_seed(0)
         network = GaitNetwork(shape, 54)

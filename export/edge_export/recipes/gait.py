@@ -19,10 +19,7 @@ from edge_runtime.inference.manifest import Training
 CHANNELS = 64  # of the first stage, at --width 1
 # The width, and the effort. One core manages the first in under two hours; the second's batches
 # are the paper's.
-DEFAULTS = {
-    "cpu": (0.5, Effort(27_000, (8, 4), 6, finishing=1 / 15)),
-    "cuda": (1, Effort(12_000, (8, 16), 30, finishing=1)),
-}
+DEFAULTS = {"cpu": (0.5, Effort(27_000, (8, 4), 6)), "cuda": (1, Effort(30_000, (8, 16), 30))}
 HELD_OUT_SHARE = 0.2
 FEWEST_PEOPLE = 2  # on either side of the split
 HEIGHTS = (64, 128)

@@ -14,6 +14,7 @@ from edge_export.training.walks import Walks, batch_of, long_batch_of, spread
 from edge_runtime.domain.arrays import Array
 
 PEAK_RATE = 6e-3
+FINISHING_ONE_IN = 15
 SHARPNESS = 16  # turns cosines into logits
 CENTRE_WEIGHT = 0.01
 TRIPLET_MARGIN = 0.2
@@ -25,7 +26,6 @@ class Effort:
     steps: int
     batch: tuple[int, int]  # people, and clips of each
     frames: int  # of a clip
-    finishing: float  # the steps on whole walks that follow, as a share of the others
     triplet: float = 8  # its weight beside the joint loss
 
 
@@ -51,7 +51,7 @@ def finishing(task: Task, training: Sequence[Walks], effort: Effort) -> Task:
         task,
         name="finishing",
         batch=lambda rng: long_batch_of(people, effort.batch, rng),
-        steps=max(2, round(effort.steps * effort.finishing)),
+        steps=max(2, effort.steps // FINISHING_ONE_IN),
         optimising=one_cycle(PEAK_RATE / 3),
     )
 
