@@ -26,13 +26,14 @@ def test_enrolment_is_whole_or_absent_after_kill_9(tmp_path, home):
     ]
     np.save(tmp_path / "crops.npy", crops)
     rng, enrolled = random.Random(0), 0
-    for _ in range(10):
+    for turn in range(10):
         command = [sys.executable, "-c", ENROL_FOR_EVER, tmp_path / "crops.npy", str(enrolled)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
             assert child.stdout.readline() == "ready\n"
+            first = child.stdout.readline() if turn % 2 else ""  # a busy machine gets there too
             time.sleep(rng.uniform(0, 0.08))
             child.kill()
-            acknowledged = set(child.stdout.read().split())
+            acknowledged = set((first + child.stdout.read()).split())
         with Recognizer.open(home, cropped=True) as recognizer:
             database = recognizer.registry(create=True).database
             people = recognizer.people()
