@@ -8,7 +8,7 @@ from edge_runtime.domain.errors import ModelChangedError
 from edge_runtime.domain.modality import Capture, Recorder, Template, unrecorded
 from edge_runtime.domain.results import Candidate, Outcome, Result, Retry
 from edge_runtime.matching.decision import Evidence
-from edge_runtime.matching.gallery import Gallery, Search
+from edge_runtime.matching.gallery import Gallery
 from edge_runtime.modalities import load_modality
 from edge_runtime.pipeline import Pipeline
 from edge_runtime.store.active import Active, read_active, write_active
@@ -59,18 +59,6 @@ class Registry:
             write_active(self.database, self.catalogue.install(self.pipeline.bundle))
             self.follow()
 
-    def search(
-        self,
-        probe: Template,
-        people: int = 2,
-        claimed: str | None = None,
-        record: Recorder = unrecorded,
-    ) -> Search:
-        """Search the store as it is now. In a transaction, call this before changing anything."""
-        with self.database.transaction(write=False):
-            self._catch_up()
-            return self._gallery.search(probe, people, claimed, record)
-
     def gallery_since(self, revision: int) -> Gallery:
         """Of those who have changed after that. Search it in the same transaction."""
         if not revision:
@@ -92,7 +80,8 @@ class Registry:
     ) -> Result:
         """Add one look to the evidence, and say what that proves."""
         with self.database.transaction(write=False):
-            search = self.search(probe, max(2, top), claimed, record)
+            self._catch_up()
+            search = self._gallery.search(probe, max(2, top), claimed, record)
             person_id = evidence.add(search)
             return Result(
                 source,
