@@ -4,7 +4,7 @@ An enhancement takes a grey crop and gives `float32` of the same shape, within +
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -24,12 +24,13 @@ _LOGARITHM = np.log(np.arange(256, dtype=np.float32) + 8)  # the offset tames no
 
 def gabor(crop: Image) -> Array:
     """The summed response of a bank of Gabor filters to the log image, at even local contrast."""
-    reach = GABOR_REACH
-    wider = cv2.copyMakeBorder(crop, reach, reach, reach, reach, cv2.BORDER_REFLECT_101)
+    reach, (height, width) = GABOR_REACH, crop.shape
+    below, right = (cv2.getOptimalDFTSize(side + 2 * reach) - side - reach for side in crop.shape)
+    wider = cv2.copyMakeBorder(crop, reach, below, reach, right, cv2.BORDER_REFLECT_101)
     spectrum = cv2.dft(logarithm(wider))
     filtered = cv2.mulSpectrums(spectrum, _gabor_spectrum(wider.shape), 0)
     response = cv2.idft(filtered, flags=cv2.DFT_SCALE)
-    return _even_contrast(response[2 * reach :, 2 * reach :])
+    return _even_contrast(response[2 * reach :, 2 * reach :][:height, :width])
 
 
 def clahe(crop: Image) -> Array:
@@ -61,7 +62,7 @@ def _even_contrast(response: Array) -> Array:
     return (response / (1.25 * contrast + NOISE_FLOOR)).clip(-LIMIT, LIMIT)
 
 
-@cache
+@lru_cache(2)  # an image model may be shown photographs of every size
 def _gabor_spectrum(shape: tuple[int, int]) -> Array:
     """The whole bank as one filter, since only the sum of its responses is wanted."""
     side = 2 * GABOR_REACH + 1
